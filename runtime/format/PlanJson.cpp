@@ -1,0 +1,66 @@
+// The plan as users see it, in `stagecut inspect --json` and `exe.plan`.
+
+#include "runtime/format/PlanJson.h"
+
+#include "runtime/format/ElementType.h"
+#include "runtime/format/Expression.h"
+
+#include <nlohmann/json.hpp>
+
+using Json = nlohmann::ordered_json;
+
+namespace stagecut::format {
+
+static Json describe(const Port &port, const Function &function) {
+  const Channel &channel = function.channels(port.channel());
+  Json shape = Json::array();
+  for (const Expression &size : channel.shape()) {
+    if (std::optional<int64_t> constant = asConstant(size))
+      shape.push_back(*constant);
+    else
+      shape.push_back(size.text());
+  }
+  return {{"name", port.name()},
+          {"type", elementInfo(channel.type()).name},
+          {"shape", shape}};
+}
+
+static Json describe(const Symbol &symbol, const Function &) {
+  return {
+      {"name", symbol.name()}, {"min", symbol.min()}, {"max", symbol.max()}};
+}
+
+static Json describe(const Plan::Stage &stage, const Function &) {
+  return {{"stage", stage.stage()},
+          {"index", stage.index()},
+          {"flops", stage.flops()},
+          {"weight_bytes", stage.weight_bytes()},
+          {"peak_bytes", stage.peak_bytes()},
+          {"predicted_seconds", stage.predicted_seconds()}};
+}
+
+static Json describe(const Plan::Node &node, const Function &) {
+  return {{"name", node.name()},
+          {"op", node.op()},
+          {"module", node.module()},
+          {"index", node.index()},
+          {"stage", node.stage()}};
+}
+
+std::string toJson(const Function &function) {
+  auto list = [&](const auto &items) {
+    Json array = Json::array();
+    for (const auto &item : items)
+      array.push_back(describe(item, function));
+    return array;
+  };
+  Json plan;
+  plan["inputs"] = list(function.inputs());
+  plan["outputs"] = list(function.outputs());
+  plan["symbols"] = list(function.symbols());
+  plan["stages"] = list(function.plan().stages());
+  plan["nodes"] = list(function.plan().nodes());
+  return plan.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace stagecut::format
