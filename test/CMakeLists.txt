@@ -1,0 +1,3 @@
+if(STAGECUT_COMPILER)
+  add_subdirectory(lit)
+endif()

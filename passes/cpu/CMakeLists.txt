@@ -1,0 +1,1 @@
+stagecut_library(stagecut_cpu Cost.cpp LINK stagecut_target)

@@ -1,0 +1,1 @@
+stagecut_library(stagecut_target Target.cpp LINK stagecut_graph)
