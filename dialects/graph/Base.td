@@ -20,9 +20,9 @@ def Graph_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
 }
 
-def Graph_ShapeParameter : AttrOrTypeParameter<"::llvm::ArrayRef<::stagecut::Dim>", "sizes"> {
-  let cppStorageType = "::stagecut::Shape";
-  let comparator = "::llvm::ArrayRef<::stagecut::Dim>($_lhs) == $_rhs";
+// Owned rather than copied into the context, since a Dim has a destructor.
+def Graph_ShapeParameter : AttrOrTypeParameter<"::stagecut::Shape", "sizes"> {
+  let cppAccessorType = "::llvm::ArrayRef<::stagecut::Dim>";
 }
 
 def Graph_Tensor : TypeDef<Graph_Dialect, "Tensor"> {
@@ -35,7 +35,7 @@ def Graph_Tensor : TypeDef<Graph_Dialect, "Tensor"> {
   let parameters = (ins Graph_ShapeParameter:$shape, "::mlir::Type":$elementType);
   let builders = [TypeBuilderWithInferredContext<
       (ins "::llvm::ArrayRef<Dim>":$shape, "::mlir::Type":$elementType),
-      [{ return $_get(elementType.getContext(), shape, elementType); }]>];
+      [{ return $_get(elementType.getContext(), Shape(shape), elementType); }]>];
   let assemblyFormat = "`<` $elementType `` custom<Shape>($shape) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
@@ -61,6 +61,8 @@ class Graph_Attr<string name, string attrMnemonic>
 def Graph_DimsAttr : Graph_Attr<"Dims", "dims"> {
   let summary = "list of size expressions";
   let parameters = (ins Graph_ShapeParameter:$value);
+  let builders = [AttrBuilder<(ins "::llvm::ArrayRef<Dim>":$value),
+                              [{ return $_get($_ctxt, Shape(value)); }]>];
   let assemblyFormat = "`<` custom<Shape>($value) `>`";
   let returnType = "::llvm::ArrayRef<::stagecut::Dim>";
   let convertFromStorage = "$_self.getValue()";

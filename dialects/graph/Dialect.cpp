@@ -75,7 +75,8 @@ static bool isSupportedElement(Type type) {
 }
 
 LogicalResult TensorType::verify(function_ref<InFlightDiagnostic()> emitError,
-                                 ArrayRef<Dim> shape, Type elementType) {
+                                 // NOLINTNEXTLINE(*-value-param): generated.
+                                 Shape shape, Type elementType) {
   if (!isSupportedElement(elementType))
     return emitError() << "unsupported element type " << elementType;
   if (std::ssize(shape) > maxRank)
