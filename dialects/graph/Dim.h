@@ -132,6 +132,10 @@ inline bool provablyDifferent(const Dim &lhs, const Dim &rhs) {
 
 using Shape = SmallVector<Dim, 4>;
 
+inline llvm::hash_code hash_value(const Shape &shape) {
+  return llvm::hash_combine_range(shape);
+}
+
 Dim product(ArrayRef<Dim> dims);
 /// "[1, seq, 384]".
 std::string str(ArrayRef<Dim> dims);
