@@ -1,3 +1,4 @@
+add_subdirectory(runtime)
 if(STAGECUT_COMPILER)
   add_subdirectory(lit)
 endif()

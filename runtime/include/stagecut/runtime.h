@@ -246,7 +246,7 @@ typedef struct StagecutTiming {
   int32_t device;
   /// Empty for a stage.
   const char *kernel;
-  /// The innermost module that holds all of its nodes. May be empty.
+  /// The innermost module that holds those of its nodes that have one.
   const char *module;
   /// Of one run, with every symbol at its bound.
   double flops;
