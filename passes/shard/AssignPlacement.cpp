@@ -1,0 +1,138 @@
+// Ops become tasks (Tasks.h), the pins become stages (Stages.h), and the rest
+// is chosen by a search (Partition.h).
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "passes/shard/Diagnostics.h"
+#include "passes/shard/Partition.h"
+#include "passes/shard/Passes.h"
+#include "passes/shard/Rules.h"
+
+namespace stagecut {
+#define GEN_PASS_DEF_ASSIGNPLACEMENTPASS
+#include "passes/shard/Passes.h.inc"
+
+namespace {
+
+using namespace shard;
+
+constexpr int64_t maxDevices = 1024;
+
+/// Divides each group among the stages of its ops. `staging` has a task for
+/// each op of each group, in order.
+std::vector<FusionGroup> splitByStage(ArrayRef<FusionGroup> groups,
+                                      const Staging &staging) {
+  std::vector<FusionGroup> parts;
+  auto stage = staging.stageOf.begin();
+  for (const FusionGroup &group : groups) {
+    std::map<int, FusionGroup> byStage;
+    for (Operation *op : group)
+      byStage[*stage++].push_back(op);
+    llvm::append_range(parts, llvm::make_second_range(byStage));
+  }
+  return parts;
+}
+
+/// Makes tasks of whole fusion groups, and finds stages for their pins. The
+/// pins around a group can pull it apart, and only then are groups divided.
+FailureOr<Staging>
+findStagedTasks(std::vector<FusionGroup> groups, TaskGraph &tasks,
+                function_ref<TaskGraph(std::vector<FusionGroup>)> build) {
+  tasks = build(std::move(groups));
+  std::variant<Staging, Conflict> found = findStages(tasks.problem);
+  if (auto *staging = std::get_if<Staging>(&found))
+    return std::move(*staging);
+
+  std::vector<FusionGroup> alone;
+  for (const FusionGroup &group : tasks.ops)
+    for (Operation *op : group)
+      alone.push_back({op});
+  TaskGraph ops = build(std::move(alone));
+  found = findStages(ops.problem);
+  if (auto *conflict = std::get_if<Conflict>(&found)) {
+    reportConflict(ops, *conflict);
+    return failure();
+  }
+
+  const Staging &ofOps = std::get<Staging>(found);
+  DenseMap<Operation *, int> stageOf;
+  for (auto [group, stage] : llvm::zip(ops.ops, ofOps.stageOf))
+    stageOf[group.front()] = stage;
+  tasks = build(splitByStage(tasks.ops, ofOps));
+  Staging staging{ofOps.stages, {}};
+  for (const FusionGroup &group : tasks.ops)
+    staging.stageOf.push_back(stageOf.at(group.front()));
+  return staging;
+}
+
+struct AssignPlacementPass
+    : impl::AssignPlacementPassBase<AssignPlacementPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (!getOperation().isExternal() && failed(assign()))
+      signalPassFailure();
+  }
+
+  FailureOr<std::vector<Device>> describeDevices() {
+    Location location = getOperation().getLoc();
+    if (devices < 1 || devices > maxDevices)
+      return emitError(location)
+             << "the number of devices is from 1 to " << maxDevices << ", not "
+             << devices.getValue();
+    if (memory < 0)
+      return emitError(location) << "the memory of a device is a number of "
+                                    "bytes, or 0 for no limit, not "
+                                 << memory.getValue();
+    return std::vector<Device>(devices, memory == 0 ? Device{}
+                                                    : Device{.bytes = memory});
+  }
+
+  LogicalResult assign() {
+    func::FuncOp function = getOperation();
+    FailureOr<std::vector<Device>> machine = describeDevices();
+    FailureOr<Target> processor = Target::lookUp(target, function.getLoc());
+    if (failed(machine) || failed(processor))
+      return failure();
+
+    Block &body = function.front();
+    DenseSet<Operation *> placeable = graph::findPlaceableOps(body);
+    function.walk([&](graph::PlacedOp op) {
+      if (!placeable.contains(op))
+        graph::setPlacement(op, {});
+    });
+    for (Operation &op : body) {
+      if (!isa_and_present<graph::GraphDialect>(op.getDialect()) &&
+          !isa<func::ReturnOp>(op))
+        return op.emitOpError("cannot be placed: it is not a graph op");
+      if (failed(checkIndex(&op, devices)))
+        return failure();
+    }
+
+    TaskGraph tasks;
+    FailureOr<Staging> staging =
+        findStagedTasks(findTaskGroups(body, placeable), tasks,
+                        [&](std::vector<FusionGroup> groups) {
+                          return buildTasks(body, placeable, std::move(groups),
+                                            *processor, *machine);
+                        });
+    if (failed(staging))
+      return failure();
+    std::vector<graph::Placement> placements =
+        partition(tasks.problem, *staging);
+    if (failed(checkMemory(tasks, placements)))
+      return failure();
+    warnOfIdleDevices(function.getLoc(), tasks.problem, placements);
+
+    for (auto [group, placement] : llvm::zip(tasks.ops, placements))
+      for (Operation *op : group)
+        graph::setPlacement(op, placement);
+    placeViews(body, placeable);
+    function->removeAttr(rulesAttr);
+    function->setAttr(lowerBoundAttr, Builder(function).getF64FloatAttr(
+                                          lowerBoundSeconds(tasks.problem)));
+    return success();
+  }
+};
+
+} // namespace
+} // namespace stagecut

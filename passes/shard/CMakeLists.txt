@@ -1,0 +1,4 @@
+stagecut_passes(stagecut_shard Shard
+  ApplyShardRules.cpp AssignPlacement.cpp Bisect.cpp Diagnostics.cpp Ledger.cpp Orders.cpp
+  Partition.cpp Refine.cpp Rules.cpp Slots.cpp Stages.cpp Tasks.cpp Views.cpp
+  LINK stagecut_cpu stagecut_fuse)
