@@ -60,6 +60,9 @@ void reportUnmatched(Location location, const Rule &rule,
   else
     error.attachNote() << "the nearest are '" << llvm::join(nearest, "', '")
                        << "'";
+  error.attachNote()
+      << "a pattern matches a path from its root, and a module that computes "
+         "nothing, such as a dropout, has no op to match";
 }
 
 struct ApplyShardRulesPass

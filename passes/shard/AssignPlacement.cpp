@@ -32,33 +32,38 @@ std::vector<FusionGroup> splitByStage(ArrayRef<FusionGroup> groups,
   return parts;
 }
 
-/// Makes tasks of whole fusion groups, and finds stages for their pins. The
-/// pins around a group can pull it apart, and only then are groups divided.
+/// Makes tasks of whole fusion groups, and finds stages for their pins. Groups
+/// are divided only where the pins cannot hold otherwise, or take more stages.
 FailureOr<Staging>
 findStagedTasks(std::vector<FusionGroup> groups, TaskGraph &tasks,
                 function_ref<TaskGraph(std::vector<FusionGroup>)> build) {
   tasks = build(std::move(groups));
-  std::variant<Staging, Conflict> found = findStages(tasks.problem);
-  if (auto *staging = std::get_if<Staging>(&found))
-    return std::move(*staging);
+  std::variant<Staging, Conflict> ofGroups = findStages(tasks.problem);
+  auto *whole = std::get_if<Staging>(&ofGroups);
+  if (whole && llvm::all_of(whole->stages, [](const Stage &stage) {
+        return stage.number != none;
+      }))
+    return std::move(*whole);
 
   std::vector<FusionGroup> alone;
   for (const FusionGroup &group : tasks.ops)
     for (Operation *op : group)
       alone.push_back({op});
   TaskGraph ops = build(std::move(alone));
-  found = findStages(ops.problem);
-  if (auto *conflict = std::get_if<Conflict>(&found)) {
-    reportConflict(ops, *conflict);
+  std::variant<Staging, Conflict> found = findStages(ops.problem);
+  auto *divided = std::get_if<Staging>(&found);
+  if (whole && (!divided || whole->stages.size() <= divided->stages.size()))
+    return std::move(*whole);
+  if (!divided) {
+    reportConflict(ops, std::get<Conflict>(found));
     return failure();
   }
 
-  const Staging &ofOps = std::get<Staging>(found);
   DenseMap<Operation *, int> stageOf;
-  for (auto [group, stage] : llvm::zip(ops.ops, ofOps.stageOf))
+  for (auto [group, stage] : llvm::zip(ops.ops, divided->stageOf))
     stageOf[group.front()] = stage;
-  tasks = build(splitByStage(tasks.ops, ofOps));
-  Staging staging{ofOps.stages, {}};
+  tasks = build(splitByStage(tasks.ops, *divided));
+  Staging staging{divided->stages, {}};
   for (const FusionGroup &group : tasks.ops)
     staging.stageOf.push_back(stageOf.at(group.front()));
   return staging;

@@ -11,6 +11,7 @@ struct Demand {
   /// Of the first stage that reads the view, if any does.
   std::optional<graph::Placement> reader;
   int64_t bytes = 0;
+  bool spansDevices = false;
 };
 
 class ViewPlacer {
@@ -24,6 +25,9 @@ public:
       if (!demand.reader)
         continue;
       total.bytes = std::min(total.bytes + demand.bytes, sentBytes(value));
+      total.spansDevices |=
+          demand.spansDevices ||
+          (total.reader && total.reader->index != demand.reader->index);
       if (!total.reader || demand.reader->stage < total.reader->stage)
         total.reader = demand.reader;
     }
@@ -41,10 +45,13 @@ public:
       if (it == demands.end())
         continue;
       std::optional<graph::Placement> reader = it->second.reader;
-      // Every device can read an input.
+      // Every device can read an input. A view that several devices read would
+      // have to be passed on, or even sent back.
       bool follows =
-          reader && (isa<BlockArgument>(value) || reader->index == home.index ||
-                     bytesByStage[reader->stage] >= sentBytes(value));
+          reader && (isa<BlockArgument>(value) ||
+                     (!it->second.spansDevices &&
+                      (reader->index == home.index ||
+                       bytesByStage[reader->stage] >= sentBytes(value))));
       graph::setPlacement(user, follows ? *reader : home);
     }
   }
