@@ -112,7 +112,8 @@ struct Atom {
   std::string str(bool withBounds) const;
 };
 
-/// Rounds down. Division by zero gives zero.
+/// Rounds down. Where the divisor is zero, the value is only sure to lie within
+/// the result's bounds: `n // n` is 1, and a division that remains gives 0.
 Dim floorDiv(const Dim &lhs, const Dim &rhs);
 /// For a positive divisor.
 inline Dim ceilDiv(const Dim &lhs, const Dim &rhs) {
