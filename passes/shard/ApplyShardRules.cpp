@@ -33,15 +33,16 @@ SmallVector<StringRef> findNearest(const Rule &rule, const Winners &nodes) {
         names.insert(origin.getNode());
 
   std::string example = rule.example();
-  StringRef wanted = StringRef(example).take_back(comparedBytes);
+  StringRef wanted = StringRef(example).trim('.').take_back(comparedBytes);
+  size_t dots = wanted.count('.');
   std::vector<std::tuple<unsigned, size_t, size_t>> ranks;
   for (auto [i, name] : llvm::enumerate(names)) {
-    // Leaving out the start of the path is the most common slip.
-    unsigned distance =
-        name.ends_with_insensitive(wanted)
-            ? 0
-            : name.take_back(comparedBytes).edit_distance_insensitive(wanted);
-    ranks.emplace_back(distance, name.size(), i);
+    // Leaving out the start of the path is the most common slip, so only as
+    // many parts are compared as the pattern has.
+    StringRef tail = name.take_back(comparedBytes);
+    for (size_t extra = tail.count('.'); extra > dots; --extra)
+      tail = tail.split('.').second;
+    ranks.emplace_back(tail.edit_distance_insensitive(wanted), name.size(), i);
   }
   llvm::sort(ranks);
   return llvm::map_to_vector(

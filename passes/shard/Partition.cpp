@@ -15,12 +15,14 @@ constexpr double gainForMoreStages = 1.03;
 
 struct Candidate {
   Cut cut;
-  Score score;
+  Score score = {};
+  /// The slots that would be left by `compact`.
+  size_t stages = 0;
 
   bool beats(const Candidate &other) const {
     auto rank = [](const Candidate &a, const Candidate &b) {
       Score score = a.score;
-      if (a.cut.slots.size() > b.cut.slots.size())
+      if (a.stages > b.stages)
         score.busiestSeconds *= gainForMoreStages;
       return score;
     };
@@ -32,7 +34,7 @@ struct Candidate {
 
 /// Drops empty slots, and joins neighbours on one device unless both have
 /// pinned numbers.
-void compact(Cut &cut) {
+Cut compact(Cut cut) {
   std::vector<int> renamed(cut.slots.size(), none);
   for (int slot : cut.slotOf)
     renamed[slot] = slot;
@@ -49,6 +51,7 @@ void compact(Cut &cut) {
   cut.slots = std::move(kept);
   for (int &slot : cut.slotOf)
     slot = renamed[slot];
+  return cut;
 }
 
 /// Where devices are alike, those that no pin names ascend along the pipeline.
@@ -83,7 +86,7 @@ SmallVector<SlotStyle> findStyles(const Problem &problem,
   return styles;
 }
 
-Cut findCut(const Problem &problem, const Staging &staging) {
+Candidate findCut(const Problem &problem, const Staging &staging) {
   auto isSame = [](const Slot &a, const Slot &b) {
     return a.device == b.device && a.pinnedEnd == b.pinnedEnd;
   };
@@ -97,16 +100,26 @@ Cut findCut(const Problem &problem, const Staging &staging) {
           }))
         continue;
       tried.push_back(slots);
-      Candidate candidate{bisect(problem, order, std::move(slots)), {}};
+      Candidate candidate{bisect(problem, order, std::move(slots))};
       candidate.score = refine(problem, candidate.cut);
-      compact(candidate.cut);
+      candidate.stages = compact(candidate.cut).slots.size();
       if (!best || candidate.beats(*best))
         best = std::move(candidate);
     }
   }
-  searchExhaustively(problem, best->cut);
-  compact(best->cut);
-  return std::move(best->cut);
+  best->score = searchExhaustively(problem, best->cut, best->score);
+  return std::move(*best);
+}
+
+/// The cut that needs least memory, whatever the limit was. An error quotes its
+/// size, and a limit raised to that size is then sure to be enough.
+Cut findSmallestCut(Problem problem, const Staging &staging) {
+  int64_t least = INT64_MAX;
+  for (const Device &device : problem.devices)
+    least = std::min(least, device.bytes);
+  for (Device &device : problem.devices)
+    device.bytes -= least;
+  return findCut(problem, staging).cut;
 }
 
 } // namespace
@@ -119,7 +132,10 @@ std::vector<graph::Placement> partition(const Problem &problem,
   if (llvm::all_of(placements, std::mem_fn(&graph::Placement::isComplete)))
     return placements;
 
-  Cut cut = findCut(problem, staging);
+  Candidate best = findCut(problem, staging);
+  Cut cut =
+      compact(best.score.excessBytes == 0 ? std::move(best.cut)
+                                          : findSmallestCut(problem, staging));
   sortDevices(problem, cut);
   int64_t number = none;
   for (Slot &slot : cut.slots)

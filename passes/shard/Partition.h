@@ -8,7 +8,7 @@
 namespace stagecut::shard {
 
 /// A complete placement for each task, which keeps the pins. If it finds none
-/// that fits in memory, it gives the one that exceeds it least.
+/// that fits in memory, it gives the smallest that it finds.
 std::vector<graph::Placement> partition(const Problem &problem,
                                         const Staging &staging);
 

@@ -26,11 +26,9 @@ int earliestSlot(const Problem &problem, ArrayRef<int> slotOf, int task) {
   return slot;
 }
 
-Ledger account(const Problem &problem, const Cut &cut) {
-  Ledger ledger(problem);
+void account(const Problem &problem, const Cut &cut, Ledger &ledger) {
   for (int task = 0; task < problem.numTasks(); ++task)
     ledger.move(task, cut.slots[cut.slotOf[task]].device);
-  return ledger;
 }
 
 bool moveTask(const Problem &problem, Cut &cut, Ledger &ledger, int task,
@@ -169,7 +167,8 @@ struct BranchAndBound {
 } // namespace
 
 Score refine(const Problem &problem, Cut &cut) {
-  Ledger ledger = account(problem, cut);
+  Ledger ledger(problem);
+  account(problem, cut, ledger);
   moveStages(problem, cut, ledger);
   Score before = ledger.score();
   std::vector<int> original = cut.slotOf;
@@ -177,16 +176,18 @@ Score refine(const Problem &problem, Cut &cut) {
   // Evening out the other devices is only a way to relieve the busiest.
   if (!ledger.score().beats(before)) {
     cut.slotOf = std::move(original);
-    for (int task = 0; task < problem.numTasks(); ++task)
-      ledger.move(task, cut.slots[cut.slotOf[task]].device);
+    account(problem, cut, ledger);
   }
   moveTasks(problem, cut, ledger, ledger.score().busiestSeconds);
   return ledger.score();
 }
 
-void searchExhaustively(const Problem &problem, Cut &cut) {
-  if (problem.numTasks() <= maxExhaustiveTasks)
-    BranchAndBound{problem, cut, account(problem, cut).score()}.extend(0);
+Score searchExhaustively(const Problem &problem, Cut &cut, Score score) {
+  if (problem.numTasks() > maxExhaustiveTasks)
+    return score;
+  BranchAndBound search{problem, cut, score};
+  search.extend(0);
+  return search.best;
 }
 
 } // namespace stagecut::shard

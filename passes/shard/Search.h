@@ -66,8 +66,9 @@ Cut bisect(const Problem &problem, const Order &order, std::vector<Slot> slots);
 /// Improves `cut` by moves that its order did not allow.
 Score refine(const Problem &problem, Cut &cut);
 
-/// For a small problem, tries every way to fill the slots of `cut`.
-void searchExhaustively(const Problem &problem, Cut &cut);
+/// For a small problem, tries every way to fill the slots of `cut` that could
+/// beat its `score`.
+Score searchExhaustively(const Problem &problem, Cut &cut, Score score);
 
 } // namespace stagecut::shard
 
