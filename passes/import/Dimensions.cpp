@@ -1,7 +1,9 @@
 #include "passes/import/Dimensions.h"
 
 #include "onnx/onnx_pb.h"
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Regex.h"
 
 namespace stagecut::importer {
 namespace {
@@ -224,9 +226,42 @@ std::vector<Shape> Dimensions::resolve(bool allowUnbound) {
   return shapes;
 }
 
-std::optional<Dim> Dimensions::lookUp(StringRef name) const {
-  const Dimension *dimension = byName.lookup(name);
-  return dimension ? dimension->value : std::nullopt;
+void Dimensions::checkExportedRanges(StringRef constraints) const {
+  // "{s77: VR[0, 4], s17: VR[3, int_oo]}"
+  llvm::Regex entry(R"([{,] ?(s[0-9]+): VR\[([0-9]+), ([^]]+)])");
+  SmallVector<SmallVector<StringRef>> ranges;
+  for (SmallVector<StringRef> parts; entry.match(constraints, &parts);) {
+    constraints = constraints.drop_front(parts[0].end() - constraints.begin());
+    ranges.push_back(parts);
+  }
+  // The exporter renames symbols in the shapes but not here. Both follow the
+  // order of the inputs, so they pair up if there are equally many.
+  llvm::SetVector<const Dimension *> inOrder;
+  for (const Input &input : inputs)
+    for (const Axis &axis : input.axes)
+      if (axis.dimension && !axis.dimension->isDerived)
+        inOrder.insert(axis.dimension);
+
+  for (auto [index, range] : llvm::enumerate(ranges)) {
+    const Dimension *dimension = byName.lookup(range[1]);
+    if (!dimension && ranges.size() == inOrder.size())
+      dimension = inOrder[index];
+    if (!dimension || !dimension->value)
+      continue;
+    int64_t low = 0;
+    int64_t high = INT64_MAX;
+    llvm::to_integer(range[2], low);
+    llvm::to_integer(range[3], high);
+    // A least size of 2 says only that tracing did not look at 0 and 1.
+    if ((low > 2 && dimension->value->lowerBound() < low) ||
+        dimension->value->upperBound() > high)
+      refuse(location,
+             "--dim " + dimension->name + "=" + dimension->binding +
+                 ": PyTorch exported the model only for sizes from " +
+                 range[2] +
+                 (high == INT64_MAX ? " on" : " to " + range[3].str()) +
+                 "; stay within those, or export it again");
+  }
 }
 
 void checkSymbolsAreBound(Location location, ArrayRef<Shape> shapes,

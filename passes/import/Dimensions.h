@@ -4,7 +4,7 @@
 #define STAGECUT_PASSES_IMPORT_DIMENSIONS_H
 
 #include "passes/import/Refusal.h"
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <deque>
 
@@ -25,8 +25,8 @@ public:
   /// The shape of each input. Refuses unbound dimensions, or gives them a
   /// range.
   std::vector<Shape> resolve(bool allowUnbound);
-  /// The value of the dimension that the file calls `name`, once resolved.
-  std::optional<Dim> lookUp(StringRef name) const;
+  /// Once resolved, refuses sizes that PyTorch's `range_constraints` exclude.
+  void checkExportedRanges(StringRef constraints) const;
 
 private:
   struct Dimension {

@@ -17,6 +17,10 @@ static Dim simpler(const Dim &lhs, const Dim &rhs) {
 Value Emitter::finish(Value built) {
   if (!built)
     throw Refusal();
+  if (!llvm::all_of(shapeOf(built), isTame))
+    fail("a size of the result is too complex an expression; give the "
+         "dimensions "
+         "that it depends on one size with --dim");
   if (Operation *op = built.getDefiningOp())
     if (std::optional<Elements> elements = evaluate(op))
       return constant(*elements, shapeOf(built), elementTypeOf(built));

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "passes/import/Dimensions.h"
 #include "passes/import/ModelFile.h"
+#include "passes/import/Modules.h"
 #include "passes/import/Passes.h"
 #include "passes/import/Pins.h"
 #include "passes/import/Scope.h"
@@ -128,6 +129,11 @@ private:
       if (input.pin)
         dimensions.suggest(index, input.pin->shape);
     std::vector<Shape> shapes = dimensions.resolve(options.allowUnbound);
+    if (auto ranges =
+            findMetadata(proto.graph().metadata_props(),
+                         "pkg.torch.export.ExportedProgram.range_constraints");
+        ranges && !options.allowUnbound)
+      dimensions.checkExportedRanges(*ranges);
 
     SmallVector<DictionaryAttr> names;
     for (auto [input, shape] : llvm::zip(inputs, shapes)) {

@@ -16,7 +16,7 @@ namespace stagecut::importer {
 namespace {
 
 /// Expressions can double in length with each op.
-constexpr size_t maxExpressionLength = 2048;
+constexpr size_t maxExpressionLength = 1 << 14;
 constexpr int64_t maxMagnitude = int64_t{1} << 62;
 
 bool isUnsigned(Type type) {

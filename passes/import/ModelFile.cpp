@@ -77,6 +77,8 @@ onnx::ModelProto readModel(MLIRContext *context, StringRef path) {
     } catch (const std::exception &error) {
       reject(Twine("is not valid ONNX text: ") + error.what());
     }
+    if (model.opset_import().empty())
+      reject("names no opset; start it with <opset_import: [\"\" : 20]>");
     return model;
   }
 

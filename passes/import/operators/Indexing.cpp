@@ -40,10 +40,13 @@ Value slice(Node &n) {
     if (step == 0)
       n.fail("a step is 0");
     Dim size = shape[axis];
-    Dim last = step > 0 ? size : size - 1;
-    starts[axis] = min(max(fromFront(first, size), 0), last);
-    Dim stop = min(max(fromFront(end, size), step > 0 ? 0 : -1), last);
-    Dim distance = step > 0 ? stop - starts[axis] : starts[axis] - stop;
+    Dim start = max(fromFront(first, size), 0);
+    Dim stop = fromFront(end, size);
+    starts[axis] = min(start, step > 0 ? size : size - 1);
+    // The clamps that are left out could only make an empty range emptier, and
+    // each would double the length of the new size's expression.
+    Dim distance =
+        step > 0 ? min(stop, size) - start : starts[axis] - max(stop, -1);
     shape[axis] = ceilDiv(max(distance, 0), std::abs(step));
     steps[axis] = shape[axis].upperBound() > 1 ? step : 1;
   }
