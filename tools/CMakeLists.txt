@@ -1,1 +1,3 @@
 add_subdirectory(stagecut-opt)
+add_subdirectory(stagecut)
+add_subdirectory(bench)

@@ -12,5 +12,6 @@ stagecut_tablegen(Ops.td Ops.h.inc -gen-op-decls)
 stagecut_tablegen(Ops.td Ops.cpp.inc -gen-op-defs)
 
 stagecut_library(stagecut_graph
-  Builder.cpp Dialect.cpp Dim.cpp DimText.cpp Folders.cpp Inference.cpp Ops.cpp Placement.cpp
+  Builder.cpp Dialect.cpp Dim.cpp DimText.cpp Folders.cpp Function.cpp Inference.cpp Layout.cpp
+  Ops.cpp Placement.cpp
   LINK MLIRDialectUtils MLIRSideEffectInterfaces)

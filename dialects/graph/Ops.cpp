@@ -90,9 +90,12 @@ LogicalResult verifyFusedBody(Operation *owner, Block &body) {
         (&op != anchor && !llvm::all_of(op.getOperands(), hasShape)))
       return op.emitOpError("has another shape than the fused results");
   }
-  if (anchor &&
-      !llvm::all_of(anchor->getOperands(), llvm::IsaPred<BlockArgument>))
-    return anchor->emitOpError("is an anchor, so it reads only arguments");
+  auto isOwnArgument = [](Value value) {
+    return isa<BlockArgument>(value) && value.hasOneUse();
+  };
+  if (anchor && !llvm::all_of(anchor->getOperands(), isOwnArgument))
+    return anchor->emitOpError(
+        "is an anchor, so it reads only arguments, each of them its own");
   return success();
 }
 

@@ -238,7 +238,7 @@ def Graph_FusionOp : Graph_Op<"fusion",
   let summary = "Ops that become one kernel";
   let description = [{
     The body holds at most one anchor, which is any op but a map, a view or a
-    constant. The anchor reads only arguments. Everything else is
+    constant. The anchor reads only arguments of its own. Everything else is
     a splat constant or a map of the results' shape.
   }];
   let arguments = !con((ins Variadic<Graph_Tensor>:$inputs), placementArguments);

@@ -63,14 +63,17 @@ SmallVector<OriginAttr> getOrigins(Operation *op) {
                  : SmallVector<OriginAttr>();
 }
 
+std::string describe(OriginAttr origin) {
+  std::string text = "'" + origin.getNode().str() + "'";
+  if (!origin.getModule().empty())
+    text += " in module '" + origin.getModule().str() + "'";
+  return text;
+}
+
 std::string describe(Operation *op) {
   SmallVector<OriginAttr> origins = getOrigins(op);
-  if (origins.empty())
-    return ("'" + op->getName().getStringRef() + "'").str();
-  std::string text = "'" + origins.front().getNode().str() + "'";
-  if (StringAttr module = origins.front().getModule(); !module.empty())
-    text += " in module '" + module.str() + "'";
-  return text;
+  return origins.empty() ? ("'" + op->getName().getStringRef() + "'").str()
+                         : describe(origins.front());
 }
 
 DenseSet<Operation *> findPlaceableOps(Block &body) {

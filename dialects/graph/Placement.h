@@ -43,6 +43,7 @@ struct Heritage {
 SmallVector<OriginAttr> getOrigins(Operation *op);
 
 /// "'/fc/Gemm' in module 'fc'", for messages.
+std::string describe(OriginAttr origin);
 std::string describe(Operation *op);
 
 /// The ops of `body` whose results depend on the elements of an argument. Only

@@ -1,5 +1,6 @@
 #include "passes/cpu/Cost.h"
 
+#include "passes/cpu/Method.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace stagecut::cpu {
@@ -7,19 +8,11 @@ namespace {
 
 using graph::Scalar;
 
-// A nominal core. Cuts depend only on the ratios between these.
-constexpr double cyclesPerSecond = 3e9;
-constexpr double vectorOpsPerCycle = 2;
-constexpr double memoryBytesPerSecond = 16e9;
-constexpr double cacheBytesPerSecond = 40e9;
 constexpr double wakeUpSeconds = 5e-6;
 
+double real(const Dim &dim) { return static_cast<double>(dim.atMaxima()); }
 double elements(Value tensor) {
-  return static_cast<double>(graph::typeOf(tensor).getNumElements().atMaxima());
-}
-
-double lastSize(Value tensor) {
-  return static_cast<double>(graph::shapeOf(tensor).back().atMaxima());
+  return real(graph::typeOf(tensor).getNumElements());
 }
 
 /// Instructions for one vector of results.
@@ -34,11 +27,42 @@ double vectorOps(Scalar function, const Target &target) {
   return callsLibrary ? 40.0 * static_cast<double>(target.floatLanes()) : 1;
 }
 
+/// The operations that `op` stands for, and the instructions that each takes.
+std::pair<double, double> countWork(Operation *op, const Target &target) {
+  using Work = std::pair<double, double>;
+  double results = elements(op->getResult(0));
+  double inputs = elements(op->getOperand(0));
+  return TypeSwitch<Operation *, Work>(op)
+      .Case([&](graph::MapOp map) {
+        return Work{results, vectorOps(map.getFunction(), target)};
+      })
+      .Case([&](graph::MatmulOp matmul) {
+        return Work{2 * results * real(graph::shapeOf(matmul.getLhs()).back()),
+                    2};
+      })
+      .Case([&](graph::ConvOp conv) {
+        Dim depth = product(graph::shapeOf(conv.getFilter()).drop_front());
+        return Work{2 * results * real(depth), 2};
+      })
+      .Case([&](graph::AttentionOp attention) {
+        double keys = real(graph::shapeOf(attention.getKey()).back());
+        return Work{2 * (inputs + results) * keys, 1};
+      })
+      .Case([&](graph::PoolOp pool) {
+        return Work{results * real(product(Shape(pool.getWindow()))), 4};
+      })
+      .Case([&](graph::SoftmaxOp) { return Work{inputs, 24}; })
+      .Case([&](graph::NormalizeOp) { return Work{inputs, 8}; })
+      .Case<graph::ReduceOp, graph::CumsumOp>(
+          [&](Operation *) { return Work{inputs, 4}; })
+      .Default(Work{0, 0});
+}
+
 } // namespace
 
 Cost estimateCost(Operation *op, const Target &target) {
-  Cost total;
   if (op->getNumRegions() != 0) {
+    Cost total;
     for (Operation &inner : op->getRegion(0).getOps()) {
       Cost cost = estimateCost(&inner, target);
       total = {total.flops + cost.flops, total.seconds + cost.seconds};
@@ -46,57 +70,28 @@ Cost estimateCost(Operation *op, const Target &target) {
     return total;
   }
   if (!isa<graph::PlacedOp>(op) || graph::isView(op))
-    return total;
+    return {};
 
-  double results = elements(op->getResult(0));
-  double inputs = elements(op->getOperand(0));
-  double laneOpsPerSecond = cyclesPerSecond * vectorOpsPerCycle *
-                            static_cast<double>(target.floatLanes());
-  auto contract = [&](double depth, Value weights) {
-    double products = results * depth;
-    return Cost{2 * products,
-                std::max(products / laneOpsPerSecond,
-                         4 * elements(weights) / memoryBytesPerSecond)};
-  };
-  auto sweep = [&](double count, double opsEach) {
-    return Cost{count, count * opsEach / laneOpsPerSecond};
-  };
-  if (auto map = dyn_cast<graph::MapOp>(op))
-    return sweep(results, vectorOps(map.getFunction(), target));
-
-  total =
-      TypeSwitch<Operation *, Cost>(op)
-          .Case([&](graph::MatmulOp matmul) {
-            return contract(lastSize(matmul.getLhs()), matmul.getRhs());
-          })
-          .Case([&](graph::ConvOp conv) {
-            Dim depth = product(graph::shapeOf(conv.getFilter()).drop_front());
-            return contract(static_cast<double>(depth.atMaxima()),
-                            conv.getFilter());
-          })
-          .Case([&](graph::AttentionOp attention) {
-            double keys = lastSize(attention.getKey());
-            double scores =
-                inputs / std::max(lastSize(attention.getQuery()), 1.0) * keys;
-            double products = (inputs + results) * keys;
-            return Cost{2 * products,
-                        (products + 20 * scores) / laneOpsPerSecond};
-          })
-          .Case([&](graph::PoolOp pool) {
-            Dim window = product(Shape(pool.getWindow()));
-            return sweep(results * static_cast<double>(window.atMaxima()), 2);
-          })
-          .Case([&](graph::SoftmaxOp) { return sweep(inputs, 24); })
-          .Case([&](graph::NormalizeOp) { return sweep(inputs, 8); })
-          .Case<graph::ReduceOp, graph::CumsumOp>(
-              [&](Operation *) { return sweep(inputs, 4); })
-          .Default(Cost{});
-  total.seconds += 4 * results / cacheBytesPerSecond;
-  return total;
+  auto [flops, instructions] = countWork(op, target);
+  double cycles = flops * instructions / nominal::vectorOpsPerCycle /
+                  static_cast<double>(target.floatLanes());
+  if (isa<graph::MatmulOp, graph::ConvOp, graph::AttentionOp>(op)) {
+    // What the right operand will be is not known yet, but is mostly a weight.
+    Method method = chooseMethod(
+        op, graph::Layout::plain(graph::shapeOf(op->getOperand(1))),
+        /*isWeight=*/true, target);
+    if (method.tileRows != 0)
+      cycles = method.cycles;
+  } else if (!isa<graph::MapOp>(op)) {
+    cycles += 4 * elements(op->getResult(0)) / nominal::cacheBytesPerCycle;
+  }
+  return {flops, cycles / nominal::cyclesPerSecond};
 }
 
 double estimateTransferSeconds(int64_t bytes) {
-  return wakeUpSeconds + static_cast<double>(bytes) / memoryBytesPerSecond;
+  return wakeUpSeconds + static_cast<double>(bytes) /
+                             nominal::memoryBytesPerCycle /
+                             nominal::cyclesPerSecond;
 }
 
 } // namespace stagecut::cpu

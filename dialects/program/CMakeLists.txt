@@ -1,0 +1,10 @@
+stagecut_tablegen(Ops.td Dialect.h.inc -gen-dialect-decls -dialect=program)
+stagecut_tablegen(Ops.td Dialect.cpp.inc -gen-dialect-defs -dialect=program)
+stagecut_tablegen(Ops.td Types.h.inc -gen-typedef-decls -typedefs-dialect=program)
+stagecut_tablegen(Ops.td Types.cpp.inc -gen-typedef-defs -typedefs-dialect=program)
+stagecut_tablegen(Enums.td Enums.h.inc -gen-enum-decls)
+stagecut_tablegen(Enums.td Enums.cpp.inc -gen-enum-defs)
+stagecut_tablegen(Ops.td Ops.h.inc -gen-op-decls)
+stagecut_tablegen(Ops.td Ops.cpp.inc -gen-op-defs)
+
+stagecut_library(stagecut_program Dialect.cpp Ops.cpp LINK stagecut_graph)

@@ -1,0 +1,80 @@
+#include "passes/Options.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "passes/target/Target.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <cmath>
+
+namespace stagecut {
+namespace {
+
+/// A count, or a list with "cpu" for each device.
+std::optional<int64_t> parseDevices(StringRef text) {
+  int64_t count = 0;
+  if (llvm::to_integer(text, count, 10))
+    return count > 0 ? std::optional(count) : std::nullopt;
+  for (StringRef device : llvm::split(text, ',')) {
+    if (!device.trim().equals_insensitive("cpu"))
+      return std::nullopt;
+    ++count;
+  }
+  return count;
+}
+
+/// "1.5GiB" or "512 MB". A bare prefix, as in "4G", is binary.
+std::optional<int64_t> parseBytes(StringRef text) {
+  StringRef number =
+      text.take_while([](char c) { return llvm::isDigit(c) || c == '.'; });
+  std::string lowered = text.drop_front(number.size()).ltrim().lower();
+  StringRef unit = lowered;
+  double bytes = 0;
+  if (number.getAsDouble(bytes))
+    return std::nullopt;
+  if (size_t prefix = StringRef("kmgt").find(unit.take_front());
+      !unit.empty() && prefix != StringRef::npos) {
+    unit = unit.drop_front();
+    bytes *= std::pow(unit == "b" ? 1000 : 1024, prefix + 1);
+    unit.consume_front("i");
+  }
+  if ((!unit.empty() && unit != "b") || bytes < 1 || bytes > 0x1p62)
+    return std::nullopt;
+  return static_cast<int64_t>(bytes);
+}
+
+} // namespace
+
+LogicalResult Options::add(StringRef name, StringRef value, Location location) {
+  auto reject = [&](StringRef expected) -> LogicalResult {
+    return emitError(location) << "--" << name << " takes " << expected
+                               << ", not '" << value << "'";
+  };
+  StringRef trimmed = value.trim();
+  if (name == "shard") {
+    rules.push_back(value.str());
+  } else if (name == "dim") {
+    dims.push_back(value.str());
+  } else if (name == "pin") {
+    pins.push_back(value.str());
+  } else if (name == "devices") {
+    devices = parseDevices(trimmed);
+    if (!devices)
+      return reject("a count of CPU devices, or a list such as 'cpu,cpu'");
+  } else if (name == "memory") {
+    memory = parseBytes(trimmed).value_or(0);
+    if (memory == 0)
+      return reject("a size such as 512MiB or 4GiB");
+  } else if (name == "target") {
+    target = trimmed.lower();
+    return Target::lookUp(*target, location);
+  } else if (name == "opt-level") {
+    if (!llvm::is_contained({"0", "1", "2", "3"}, trimmed))
+      return reject("0 for plain loops, or 1 to 3 for the tuned code");
+    optimize = trimmed != "0";
+  } else {
+    return emitError(location) << "unknown option '" << name << "'";
+  }
+  return success();
+}
+
+} // namespace stagecut

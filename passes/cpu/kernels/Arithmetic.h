@@ -1,0 +1,35 @@
+// The arithmetic of every element-wise function and reduction, written once.
+
+#ifndef STAGECUT_PASSES_CPU_KERNELS_ARITHMETIC_H
+#define STAGECUT_PASSES_CPU_KERNELS_ARITHMETIC_H
+
+#include "passes/cpu/kernels/Emitter.h"
+
+namespace stagecut::cpu {
+
+/// Any function but a cast. `element` is the graph type of the last operand.
+Value emitScalar(Emitter &e, graph::Scalar function, Type element,
+                 ArrayRef<Value> operands);
+
+Value emitCast(Emitter &e, Value operand, Type from, Type to);
+
+/// A way to combine values, and the value that changes nothing.
+struct Combiner {
+  Combiner(Emitter &e, graph::Reduction kind, Type element);
+
+  TypedAttr identity;
+  std::function<Value(Value, Value)> combine;
+};
+
+/// Combines the lanes of a vector into a vector of width 1.
+Value reduceLanes(Emitter &e, const Combiner &combiner, Value vector);
+
+/// Combines `count` elements into a vector of width 1. `produce` gives the
+/// elements from an index on, as a vector of at most `width`.
+Value reduceVectors(Emitter &e, const Combiner &combiner, Index count,
+                    int64_t width,
+                    function_ref<Value(Index, int64_t width)> produce);
+
+} // namespace stagecut::cpu
+
+#endif // STAGECUT_PASSES_CPU_KERNELS_ARITHMETIC_H

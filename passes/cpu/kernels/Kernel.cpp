@@ -1,0 +1,91 @@
+#include "passes/cpu/kernels/Kernel.h"
+
+#include "passes/cpu/kernels/Arithmetic.h"
+#include "stagecut/abi.h"
+
+namespace stagecut::cpu {
+
+Position positionOf(ArrayRef<Index> indices) {
+  Position position;
+  for (auto [axis, index] : llvm::enumerate(indices))
+    position.push_back({{static_cast<int64_t>(axis)}, index});
+  return position;
+}
+
+Pointer Operand::at(const Position &position) const {
+  Pointer pointer = base;
+  for (const Coordinate &coordinate : position)
+    pointer = pointer + base.emitter->locate(coordinate.index,
+                                             layout.select(coordinate.axes));
+  return pointer;
+}
+
+Index Operand::stride(int64_t axis) const {
+  return axis == Lanes::noAxis ? 0 : base.emitter->size(layout.strides[axis]);
+}
+
+Kernel::Kernel(Emitter &e, program::KernelOp op, ValueRange addresses,
+               Index site)
+    : e(e), op(op), anchor(graph::getAnchor(*op.getBody())), site(site) {
+  Values tensors(op.getBody()->getArguments());
+  llvm::append_range(tensors, op.getBody()->getTerminator()->getOperands());
+  for (auto [tensor, address, strides] : llvm::zip(
+           tensors, addresses, op.getStrides().getAsRange<graph::DimsAttr>()))
+    operands.push_back(
+        {{&e, address, graph::elementTypeOf(tensor)},
+         {Shape(graph::shapeOf(tensor)), Shape(strides.getValue())}});
+}
+
+void Kernel::finish(const Position &position, Lanes lanes, Value anchorValue) {
+  DenseMap<Value, Value> vectors;
+  auto get = [&](Value tensor) {
+    Value &vector = vectors[tensor];
+    if (!vector)
+      vector = input(tensor).load(position, lanes);
+    return vector;
+  };
+  for (Operation &inner : op.getBody()->without_terminator()) {
+    Value result = inner.getResult(0);
+    Value vector = anchorValue;
+    if (auto map = dyn_cast<graph::MapOp>(inner)) {
+      Values inputs = llvm::map_to_vector(map.getInputs(), get);
+      Type element = graph::elementTypeOf(map.getInputs().back());
+      vector = map.getFunction() == graph::Scalar::Cast
+                   ? emitCast(e, inputs[0], element, graph::elementTypeOf(map))
+                   : emitScalar(e, map.getFunction(), element, inputs);
+    } else if (&inner != anchor) {
+      vector = e.splat(graph::getSplat(result), lanes.width);
+    }
+    vectors[result] = vector;
+  }
+  ValueRange results = op.getBody()->getTerminator()->getOperands();
+  for (auto [result, output] :
+       llvm::zip(results, ArrayRef(operands).take_back(results.size())))
+    output.at(position).store(get(result), output.stride(lanes.axis));
+}
+
+void Kernel::fail(Index value) {
+  e.callHost(offsetof(StagecutHost, fail), {site, value});
+}
+
+void Kernel::mergeAxes() {
+  graph::AxisOrder order = result().order();
+  llvm::erase_if(order,
+                 [&](int64_t axis) { return result().shape[axis] == 1; });
+  for (Operand &operand : operands)
+    operand.layout = operand.layout.select(order);
+  for (int64_t axis = std::ssize(order) - 1; axis > 0; --axis) {
+    if (llvm::any_of(operands, [&](const Operand &operand) {
+          return operand.layout.select({axis - 1, axis}).coalesced().rank() > 1;
+        }))
+      continue;
+    for (Operand &operand : operands) {
+      auto &[shape, strides, offset] = operand.layout;
+      shape[axis] = shape[axis] * shape[axis - 1];
+      shape.erase(shape.begin() + axis - 1);
+      strides.erase(strides.begin() + axis - 1);
+    }
+  }
+}
+
+} // namespace stagecut::cpu

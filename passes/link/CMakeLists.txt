@@ -1,0 +1,5 @@
+stagecut_passes(stagecut_link Link Executable.cpp LinkArtifact.cpp Manifest.cpp WeightFile.cpp
+  LINK stagecut_cpu lldELF MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
+       MLIRTargetLLVMIRExport)
+set_property(SOURCE LinkArtifact.cpp PROPERTY COMPILE_DEFINITIONS
+  STAGECUT_VERSION="${PROJECT_VERSION}")

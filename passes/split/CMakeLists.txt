@@ -1,0 +1,1 @@
+stagecut_passes(stagecut_split Split SplitStages.cpp LINK stagecut_program)
