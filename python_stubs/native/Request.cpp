@@ -129,7 +129,8 @@ void Request::addInput(nb::handle name, nb::handle value, bool copy) {
   StagecutType type = fromNumPy(PyArray_TYPE(array));
   if (!type)
     fail("input " + quoted() + " has the unsupported type " +
-         nb::str(object.attr("dtype")).c_str() + "; convert it with astype");
+         nb::str("{}").format(object.attr("dtype")).c_str() +
+         "; convert it with astype");
   // Another thread may reshape the array once the GIL is released.
   size_t rank = PyArray_NDIM(array);
   shapes.insert(shapes.end(), PyArray_DIMS(array), PyArray_DIMS(array) + rank);
