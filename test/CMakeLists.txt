@@ -1,4 +1,5 @@
 add_subdirectory(runtime)
 if(STAGECUT_COMPILER)
+  add_subdirectory(dialects)
   add_subdirectory(lit)
 endif()
