@@ -1,8 +1,8 @@
 """Real models against ONNX Runtime, whole and split."""
 
 import functools
+import math
 
-import numpy as np
 import onnx
 import pytest
 
@@ -20,24 +20,30 @@ def expected_outputs(workload):
     return reference(workload.path(), workload.inputs())
 
 
+def stored_bytes(tensor, op):
+    """The most that an initializer takes in the form that this kind of op reads."""
+    size = math.prod(tensor.dims) * onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+    # Winograd's F(4,3) reads a 3x3 filter as 6x6.
+    return size * 4 if op == "Conv" and tensor.dims[2:] == [3, 3] else size
+
+
 def weight_bytes_read(path, plan, devices):
-    """For each device, the bytes of the initializers that the nodes placed on it depend on."""
+    """For each device, the bytes of the initializers that the nodes placed on it depend on.
+
+    A tied embedding counts twice: Gather reads it as rows, and MatMul packed.
+    """
     graph = onnx.load(path, load_external_data=False).graph
-    sizes = {
-        tensor.name: int(np.prod(tensor.dims))
-        * onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
-        for tensor in graph.initializer
-    }
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
     placed = {node["name"]: node["index"] for node in plan["nodes"]}
-    sources = {name: {name} for name in sizes}
+    sources = {name: {name} for name in tensors}
     read = [set() for _ in range(devices)]
     for node in graph.node:
         reached = set().union(*(sources.get(name, ()) for name in node.input))
         if node.name in placed:
-            read[placed[node.name]] |= reached
+            read[placed[node.name]] |= {(name, node.op_type) for name in reached}
         else:
             sources.update(dict.fromkeys(node.output, reached))
-    return [sum(sizes[name] for name in names) for names in read]
+    return [sum(stored_bytes(tensors[name], op) for name, op in uses) for uses in read]
 
 
 @pytest.mark.parametrize("devices", [1, 2, 4])
