@@ -5,13 +5,15 @@ add_subdirectory(import)
 add_subdirectory(link)
 add_subdirectory(lowering)
 add_subdirectory(memory)
+add_subdirectory(microbatch)
 add_subdirectory(shard)
 add_subdirectory(simplify)
 add_subdirectory(split)
 add_subdirectory(target)
 
 stagecut_library(stagecut_passes Options.cpp Pipeline.cpp Registration.cpp
-  LINK stagecut_fold stagecut_import stagecut_shard stagecut_simplify MLIRParser)
+  LINK stagecut_fold stagecut_import stagecut_microbatch stagecut_shard stagecut_simplify
+       MLIRParser)
 
 add_library(stagecut_compiler SHARED CApi.cpp)
 target_include_directories(stagecut_compiler PUBLIC include)

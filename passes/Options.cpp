@@ -1,6 +1,7 @@
 #include "passes/Options.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "passes/microbatch/Passes.h"
 #include "passes/target/Target.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -20,6 +21,16 @@ std::optional<int64_t> parseDevices(StringRef text) {
     ++count;
   }
   return count;
+}
+
+std::optional<int64_t> parseMicrobatch(StringRef text) {
+  if (text.equals_insensitive("auto"))
+    return automaticRows;
+  if (text.equals_insensitive("off"))
+    return wholeBatch;
+  int64_t rows = 0;
+  return llvm::to_integer(text, rows, 10) && rows > 0 ? std::optional(rows)
+                                                      : std::nullopt;
 }
 
 /// "1.5GiB" or "512 MB". A bare prefix, as in "4G", is binary.
@@ -64,6 +75,10 @@ LogicalResult Options::add(StringRef name, StringRef value, Location location) {
     memory = parseBytes(trimmed).value_or(0);
     if (memory == 0)
       return reject("a size such as 512MiB or 4GiB");
+  } else if (name == "microbatch") {
+    microbatch = parseMicrobatch(trimmed);
+    if (!microbatch)
+      return reject("'auto', 'off' or the number of rows in a piece");
   } else if (name == "target") {
     target = trimmed.lower();
     return Target::lookUp(*target, location);

@@ -19,6 +19,8 @@ struct Options {
 
   /// Bytes for each device; 0 for no limit.
   int64_t memory = 0;
+  /// The option `rows` of the pass `cut-batch`.
+  std::optional<int64_t> microbatch;
   SmallVector<std::string> rules, dims, pins;
 };
 

@@ -5,6 +5,7 @@
 #include "passes/fold/Passes.h"
 #include "passes/import/Passes.h"
 #include "passes/link/Passes.h"
+#include "passes/microbatch/Passes.h"
 #include "passes/shard/Passes.h"
 #include "passes/simplify/Passes.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -65,6 +66,7 @@ FailureOr<Compilation> Compilation::open(MLIRContext &context, StringRef path,
                    options.target.value_or(self.lowering.target),
                    options.optimize.value_or(self.lowering.optimize)};
   self.memory = options.memory;
+  self.microbatch = options.microbatch;
   if (!options.rules.empty())
     passes.addNestedPass<func::FuncOp>(
         createApplyShardRulesPass({options.rules}));
@@ -96,6 +98,8 @@ LogicalResult Compilation::resume(StringRef path, const Options &options) {
   };
   if (!options.dims.empty() || !options.pins.empty())
     return tooLate(options.dims.empty() ? "--pin" : "--dim", Step::Import);
+  if (options.microbatch && done >= Step::Shard)
+    return tooLate("--microbatch", Step::Shard);
   if (done < Step::Split)
     return success(graph::getModel(*module) != nullptr);
   if (!options.rules.empty() || options.memory != 0)
@@ -115,6 +119,9 @@ LogicalResult Compilation::runThrough(Step last) {
     graph.addPass(createFoldConstantsPass());
     graph.addPass(createSimplifyPass());
   }
+  if (done < Step::Shard && Step::Shard <= last)
+    graph.addPass(createCutBatchPass({microbatch.value_or(automaticRows),
+                                      lowering.devices, lowering.target}));
   // Placements may have been edited, so any graph goes through this again.
   if (done < Step::Split && Step::Shard <= last)
     graph.addPass(

@@ -35,6 +35,7 @@ private:
   Step done = Step::Import;
   LoweringOptions lowering;
   int64_t memory = 0;
+  std::optional<int64_t> microbatch;
 };
 
 } // namespace stagecut

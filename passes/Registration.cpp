@@ -9,6 +9,7 @@
 #include "passes/import/Passes.h"
 #include "passes/link/Passes.h"
 #include "passes/memory/Passes.h"
+#include "passes/microbatch/Passes.h"
 #include "passes/shard/Passes.h"
 #include "passes/simplify/Passes.h"
 #include "passes/split/Passes.h"
@@ -26,6 +27,7 @@ void registerPasses() {
   registerImportPasses();
   registerSimplifyPasses();
   registerFoldPasses();
+  registerMicrobatchPasses();
   registerShardPasses();
   registerFusePasses();
   registerSplitPasses();

@@ -40,11 +40,32 @@ static Json describe(const Plan::Stage &stage, const Function &) {
 }
 
 static Json describe(const Plan::Node &node, const Function &) {
-  return {{"name", node.name()},
-          {"op", node.op()},
-          {"module", node.module()},
-          {"index", node.index()},
-          {"stage", node.stage()}};
+  return {{"name", node.name()},     {"op", node.op()},
+          {"module", node.module()}, {"index", node.index()},
+          {"stage", node.stage()},   {"inputs", node.inputs()}};
+}
+
+static Json describe(const Plan::Device &device, const Function &) {
+  return {{"index", device.index()},
+          {"weight_bytes", device.weight_bytes()},
+          {"peak_bytes", device.peak_bytes()},
+          {"predicted_seconds", device.predicted_seconds()}};
+}
+
+static Json describe(const Plan::Transfer &transfer, const Function &) {
+  return {{"from_stage", transfer.from_stage()},
+          {"to_stage", transfer.to_stage()},
+          {"bytes", transfer.bytes()}};
+}
+
+static Json describeMicrobatch(const Function &function) {
+  const Microbatch &microbatch = function.microbatch();
+  if (microbatch.rows() == 0)
+    return {{"rows", nullptr}, {"pieces", 1}, {"reason", microbatch.reason()}};
+  int64_t batch = rangeOf(microbatch.batch(), function).max;
+  return {{"rows", microbatch.rows()},
+          {"pieces", (batch - 1) / microbatch.rows() + 1},
+          {"reason", nullptr}};
 }
 
 std::string toJson(const Function &function) {
@@ -58,7 +79,11 @@ std::string toJson(const Function &function) {
   plan["inputs"] = list(function.inputs());
   plan["outputs"] = list(function.outputs());
   plan["symbols"] = list(function.symbols());
+  plan["microbatch"] = describeMicrobatch(function);
+  plan["lower_bound_seconds"] = function.plan().lower_bound_seconds();
+  plan["devices"] = list(function.plan().devices());
   plan["stages"] = list(function.plan().stages());
+  plan["transfers"] = list(function.plan().transfers());
   plan["nodes"] = list(function.plan().nodes());
   return plan.dump(2, ' ', false, Json::error_handler_t::replace);
 }

@@ -13,7 +13,8 @@ extern "C" {
 
 /// An option as the command line spells it, without the dashes, such as
 /// {"shard", "encoder.layer.0=1"}. The names are `devices`, `shard`, `dim`,
-/// `pin`, `memory`, `target` and `opt-level`; `shard`, `dim` and `pin` repeat.
+/// `pin`, `memory`, `microbatch`, `target` and `opt-level`; `shard`, `dim` and
+/// `pin` repeat.
 typedef struct StagecutOption {
   const char *name;
   const char *value;

@@ -1,0 +1,1 @@
+stagecut_passes(stagecut_microbatch Microbatch CutBatch.cpp LINK stagecut_cpu)
