@@ -19,8 +19,8 @@ double elements(Value tensor) {
 double vectorOps(Scalar function, const Target &target) {
   if (function == Scalar::Div || function == Scalar::Sqrt)
     return 7;
-  if (function == Scalar::Exp || function == Scalar::Erf ||
-      function == Scalar::Tanh)
+  if (function == Scalar::Exp || function == Scalar::Log ||
+      function == Scalar::Erf || function == Scalar::Tanh)
     return 20;
   bool callsLibrary = (function > Scalar::Exp && function <= Scalar::Atanh) ||
                       function == Scalar::Pow || function == Scalar::Rem;

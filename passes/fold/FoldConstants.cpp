@@ -100,10 +100,9 @@ DenseElementsAttr toAttribute(graph::TensorType type, ArrayRef<char> bytes) {
   auto shaped = RankedTensorType::get(
       llvm::map_to_vector(type.getShape(), std::mem_fn(&Dim::getConstantTerm)),
       type.getElementType());
-  // Only the overload for ArrayRef packs bools into bits.
   if (type.getElementType().isInteger(1))
     return DenseElementsAttr::get(
-        shaped, ArrayRef<bool>(llvm::to_vector_of<bool>(bytes)));
+        shaped, ArrayRef<bool>(SmallVector<bool>(bytes.begin(), bytes.end())));
   return DenseElementsAttr::getFromRawBuffer(shaped, bytes);
 }
 

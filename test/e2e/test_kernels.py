@@ -198,6 +198,26 @@ def test_elementary_functions(operator, exact, low, high):
     np.testing.assert_array_equal(executable.run({"x": edges})["y"], expected)
 
 
+def test_logarithm():
+    x = np.concatenate([np.geomspace(1e-44, 3e38, 20000), np.linspace(0.5, 2, 20001)])
+    x = np.append(x, [0, -0.0, -1, -np.inf, np.inf, np.nan]).astype(np.float32)
+    model = parse_model(f"f (float[{len(x)}] x) => (float[] y) {{ y = Log(x) }}")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        expected = np.log(x.astype(float))
+    np.testing.assert_allclose(sc.compile(model).run({"x": x})["y"], expected, rtol=5e-7)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_transposing_maps(target):
+    cases = Cases()
+    cases.output("Transpose", cases.input(150, 37))
+    swapped = cases.op("Transpose<perm=[2,1,0]>", cases.input("m", 3, "n"))
+    cases.output("Add", cases.input("n", 1, "m"), swapped)
+    cases.output("Add", cases.input("n", 3, "m"), swapped)
+    requests = [cases.request(m=m, n=n) for m, n in [(1, 1), (16, 64), (33, 200), (70, 9)]]
+    check(cases.model(), *requests, dims={"m": (1, 70), "n": (1, 200)}, target=target, tolerance=0)
+
+
 def test_layer_norm_far_from_zero():
     cases = Cases()
     name = cases.output("LayerNormalization", cases.input(3, 101), cases.constant(np.ones(101)))

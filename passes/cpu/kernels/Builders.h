@@ -7,8 +7,10 @@
 
 namespace stagecut::cpu {
 
-// Movement.cpp
+// Maps.cpp
 void emitMaps(Kernel &kernel);
+
+// Movement.cpp
 void emit(Kernel &kernel, graph::IotaOp op);
 void emit(Kernel &kernel, graph::SizesOp op);
 void emit(Kernel &kernel, graph::ConcatOp op);

@@ -1,6 +1,6 @@
-// The coefficients are minimax fits of the relative error, found by Lawson's
-// iteration. Evaluated in float32, each function is within 4e-7 of the truth,
-// relatively. NaN stays NaN, since the clamps pass it on.
+// The coefficients of exp, erf and tanh are minimax fits of the relative error,
+// found by Lawson's iteration. Evaluated in float32, each function is within
+// 4e-7 of the truth, relatively. NaN stays NaN, since the clamps pass it on.
 
 #include "passes/cpu/kernels/Elementary.h"
 
@@ -76,6 +76,42 @@ Value emitExp(Emitter &e, Value x) {
   return e.mul(scaled, fromExponent(e, arith::SubIOp::create(e, bits, half)));
 }
 
+Value emitLog(Emitter &e, Value x) {
+  int64_t width = widthOf(x);
+  auto number = [&](double value) { return e.splat(value, width); };
+  auto integer = [&](double value) {
+    return e.splat(value, width, e.getI32Type());
+  };
+  auto where = [&](arith::CmpFPredicate test, double bound, Value a, Value b) {
+    return arith::SelectOp::create(
+        e, arith::CmpFOp::create(e, test, x, number(bound)), a, b);
+  };
+  // x = 2^n * m, with m between the roots of 1/2 and 2. Subnormals are scaled.
+  constexpr auto below = arith::CmpFPredicate::OLT;
+  Value bits = bitcast(e, where(below, 0x1p-126, e.mul(x, number(0x1p24)), x),
+                       e.getI32Type());
+  Value rootOfHalf =
+      bitcast(e, number(std::numbers::sqrt2 / 2), e.getI32Type());
+  Value exponent = arith::ShRSIOp::create(
+      e, arith::SubIOp::create(e, bits, rootOfHalf), integer(23));
+  Value m =
+      bitcast(e,
+              arith::SubIOp::create(
+                  e, bits, arith::ShLIOp::create(e, exponent, integer(23))),
+              e.getF32Type());
+  Value n = e.sub(arith::SIToFPOp::create(e, x.getType(), exponent),
+                  where(below, 0x1p-126, number(24), number(0)));
+
+  // log(m) = 2 atanh(s), by its series.
+  Value s = e.div(e.sub(m, number(1)), e.add(m, number(1)));
+  Value series =
+      polynomial(e, e.mul(s, s), {2, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9});
+  Value log = e.fma(n, number(std::numbers::ln2), e.mul(s, series));
+  log = where(below, HUGE_VAL, log, x);
+  log = where(below, 0, number(NAN), log);
+  return where(arith::CmpFPredicate::OEQ, 0, number(-HUGE_VAL), log);
+}
+
 bool isApproximated(Emitter &e, Value x) {
   return !e.plain && getElementTypeOrSelf(x).isF32();
 }
@@ -94,6 +130,8 @@ Value emitDecayingExp(Emitter &e, Value x) {
 Value emitElementary(Emitter &e, graph::Scalar function, Value x) {
   if (isApproximated(e, x) && function == graph::Scalar::Exp)
     return emitExp(e, x);
+  if (isApproximated(e, x) && function == graph::Scalar::Log)
+    return emitLog(e, x);
   if (isApproximated(e, x) && function == graph::Scalar::Erf)
     return saturatingOdd(e, x, 3.9,
                          {1.12837911, 0.189668447, 0.0526682958, 0.00373841589,

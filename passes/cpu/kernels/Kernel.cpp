@@ -27,6 +27,8 @@ Index Operand::stride(int64_t axis) const {
 Kernel::Kernel(Emitter &e, program::KernelOp op, ValueRange addresses,
                Index site)
     : e(e), op(op), anchor(graph::getAnchor(*op.getBody())), site(site) {
+  if (anchor)
+    provided = anchor->getResult(0);
   Values tensors(op.getBody()->getArguments());
   llvm::append_range(tensors, op.getBody()->getTerminator()->getOperands());
   for (auto [tensor, address, strides] : llvm::zip(
@@ -36,27 +38,23 @@ Kernel::Kernel(Emitter &e, program::KernelOp op, ValueRange addresses,
          {Shape(graph::shapeOf(tensor)), Shape(strides.getValue())}});
 }
 
-void Kernel::finish(const Position &position, Lanes lanes, Value anchorValue) {
-  DenseMap<Value, Value> vectors;
+void Kernel::finish(const Position &position, Lanes lanes, Value vector) {
+  DenseMap<Value, Value> vectors{{provided, vector}};
   auto get = [&](Value tensor) {
-    Value &vector = vectors[tensor];
-    if (!vector)
-      vector = input(tensor).load(position, lanes);
-    return vector;
+    Value &known = vectors[tensor];
+    if (!known)
+      known = isa<BlockArgument>(tensor)
+                  ? input(tensor).load(position, lanes)
+                  : e.splat(graph::getSplat(tensor), lanes.width);
+    return known;
   };
-  for (Operation &inner : op.getBody()->without_terminator()) {
-    Value result = inner.getResult(0);
-    Value vector = anchorValue;
-    if (auto map = dyn_cast<graph::MapOp>(inner)) {
-      Values inputs = llvm::map_to_vector(map.getInputs(), get);
-      Type element = graph::elementTypeOf(map.getInputs().back());
-      vector = map.getFunction() == graph::Scalar::Cast
-                   ? emitCast(e, inputs[0], element, graph::elementTypeOf(map))
-                   : emitScalar(e, map.getFunction(), element, inputs);
-    } else if (&inner != anchor) {
-      vector = e.splat(graph::getSplat(result), lanes.width);
-    }
-    vectors[result] = vector;
+  for (auto map : op.getOps<graph::MapOp>()) {
+    Values inputs = llvm::map_to_vector(map.getInputs(), get);
+    Type element = graph::elementTypeOf(map.getInputs().back());
+    vectors[map] =
+        map.getFunction() == graph::Scalar::Cast
+            ? emitCast(e, inputs[0], element, graph::elementTypeOf(map))
+            : emitScalar(e, map.getFunction(), element, inputs);
   }
   ValueRange results = op.getBody()->getTerminator()->getOperands();
   for (auto [result, output] :

@@ -61,7 +61,11 @@ public:
   /// All results have this shape and this order.
   const graph::Layout &result() const { return operands.back().layout; }
 
-  void finish(const Position &position, Lanes lanes, Value anchorValue);
+  /// The tensor of which `finish` is given a vector: the anchor's result, or an
+  /// argument that the builder reads in a way of its own.
+  Value provided;
+
+  void finish(const Position &position, Lanes lanes, Value vector);
   void fail(Index value);
 
   /// Without an anchor, axes mean nothing. This joins those that every operand

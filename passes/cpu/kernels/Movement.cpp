@@ -6,12 +6,6 @@
 
 namespace stagecut::cpu {
 
-void emitMaps(Kernel &kernel) {
-  kernel.mergeAxes();
-  Nest{kernel.e.lanes(2)}.emit(kernel,
-                               [](ArrayRef<Index>, Lanes) { return Value(); });
-}
-
 void emit(Kernel &kernel, graph::IotaOp) {
   Emitter &e = kernel.e;
   Nest{e.lanes()}.emit(kernel, [&](ArrayRef<Index> at, Lanes lanes) -> Value {

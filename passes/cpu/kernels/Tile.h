@@ -1,15 +1,14 @@
 // The register tile, which does all the multiplying of matmul, convolution and
 // attention.
 //
-// A panel is `columns` columns of the right operand, stored row after row. A
-// tile multiplies a few rows of the left operand by one panel. Its sums stay in
-// registers over the whole depth: each step loads a row of the panel, and adds
-// its product with one broadcast element of each left row.
+// A tile multiplies a few rows of the left operand by one panel of the right.
+// Its sums stay in registers over the whole depth: each step loads a row of the
+// panel, and adds its product with one broadcast element of each left row.
 
 #ifndef STAGECUT_PASSES_CPU_KERNELS_TILE_H
 #define STAGECUT_PASSES_CPU_KERNELS_TILE_H
 
-#include "passes/cpu/kernels/Kernel.h"
+#include "passes/cpu/kernels/Packing.h"
 
 namespace stagecut::cpu {
 
@@ -71,17 +70,6 @@ struct TileBlocks {
   /// Tiles in a block, with every symbol at its maximum.
   int64_t usual;
 };
-
-/// Copies panel `number` of a matrix with `depth` rows to `panel`, and fills up
-/// with zeros. `matrix` has the axes of the depth, then that of the columns.
-void emitPacking(Emitter &e, const Operand &matrix, Index number,
-                 int64_t columns, Pointer panel);
-
-/// Calls `body` for the vectors that cover the columns of panel `number`, which
-/// for the last panel of `total` columns are fewer.
-void forPanelColumns(Emitter &e, Index number, int64_t columns,
-                     const Dim &total,
-                     function_ref<void(Index column, int64_t width)> body);
 
 } // namespace stagecut::cpu
 

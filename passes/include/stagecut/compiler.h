@@ -30,7 +30,8 @@ stagecutCompile(const char *model, const char *artifact,
                 const StagecutOption *options, size_t optionCount);
 
 /// Stops after `step`, and gives the MLIR as the report's output. The steps are
-/// `import`, `simplify`, `shard`, `fuse`, `split`, `calls`, `memory`, `kernels`.
+/// `import`, `simplify`, `shard`, `fuse`, `split`, `calls`, `memory`,
+/// `kernels`.
 STAGECUT_COMPILER_API StagecutReport *
 stagecutEmit(const char *model, const char *step, const StagecutOption *options,
              size_t optionCount);
