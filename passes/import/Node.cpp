@@ -54,9 +54,10 @@ Elements Node::knownElements(size_t index) {
 }
 
 Shape Node::knownSizes(size_t index) {
+  Shape sizes = knownElements(index);
   if (isFloat(input(index)))
     fail(describeInput(index) + " needs integers");
-  return knownElements(index);
+  return sizes;
 }
 
 Shape Node::knownShape(size_t index) {
