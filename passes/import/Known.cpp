@@ -48,8 +48,11 @@ generate(ArrayRef<Dim> shape, function_ref<std::optional<Dim>(Index)> element) {
     if (!next)
       return std::nullopt;
     elements.push_back(*next);
-    for (size_t axis = sizes.size(); axis-- && ++index[axis] == sizes[axis];)
-      index[axis] = 0;
+    for (auto [position, size] : llvm::reverse(llvm::zip(index, sizes))) {
+      position = (position + 1) % size;
+      if (position != 0)
+        break;
+    }
   }
   return elements;
 }
