@@ -17,6 +17,7 @@ add_executable(stagecut
   Text.cpp)
 target_link_libraries(stagecut PRIVATE
   stagecut_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+include(Page.cmake)
 
 # The compiler is loaded on demand, not linked.
 add_dependencies(stagecut stagecut_compiler)

@@ -19,6 +19,7 @@ struct CompileCommand {
 struct InspectCommand {
   std::string path;
   bool json = false;
+  std::string html;
   CompilerOptions options;
 
   void execute() const;

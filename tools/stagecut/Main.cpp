@@ -102,6 +102,10 @@ int dispatch(int argc, char **argv) {
   inspectApp.add_option("path", inspect.path, "A model or an artifact")
       ->required();
   inspectApp.add_flag("--json", inspect.json, "Print the whole plan as JSON");
+  inspectApp
+      .add_option("--html", inspect.html,
+                  "Also write a page with the graph and the timeline")
+      ->type_name("FILE");
   addCompilerOptions(inspectApp, inspect.options);
 
   BenchCommand bench;
