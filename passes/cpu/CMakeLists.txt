@@ -1,9 +1,11 @@
+set(kernels
+  Arithmetic.cpp Attention.cpp Elementary.cpp Emitter.cpp GenerateKernels.cpp Index.cpp Kernel.cpp
+  Maps.cpp Movement.cpp Nest.cpp Packing.cpp Pointer.cpp Reductions.cpp Rows.cpp Tile.cpp
+  TiledContraction.cpp Windows.cpp WinogradConv.cpp)
+list(TRANSFORM kernels PREPEND kernels/)
+
 stagecut_passes(stagecut_cpu Cpu
   Calls.cpp Contraction.cpp Cost.cpp LowerToCalls.cpp Method.cpp ResultOrder.cpp View.cpp
-  Winograd.cpp
-  kernels/Arithmetic.cpp kernels/Attention.cpp kernels/Elementary.cpp kernels/Emitter.cpp
-  kernels/GenerateKernels.cpp kernels/Index.cpp kernels/Kernel.cpp kernels/Maps.cpp
-  kernels/Movement.cpp kernels/Nest.cpp kernels/Packing.cpp kernels/Pointer.cpp kernels/Reductions.cpp kernels/Rows.cpp kernels/Tile.cpp
-  kernels/TiledContraction.cpp kernels/WinogradConv.cpp
+  Winograd.cpp ${kernels}
   LINK stagecut_format stagecut_program stagecut_target MLIRArithToLLVM MLIRControlFlowToLLVM
        MLIRMathToLLVM MLIRSCFToControlFlow MLIRVectorToLLVM)

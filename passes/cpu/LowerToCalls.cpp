@@ -18,6 +18,8 @@ using graph::AxisOrder;
 using graph::Layout;
 using program::Algorithm;
 
+constexpr int64_t scatteredChannelLimit = 16;
+
 class StageLowering {
 public:
   StageLowering(program::StageOp stage, CallBuilder &calls,
@@ -130,16 +132,19 @@ private:
 
     auto conv = dyn_cast<graph::ConvOp>(anchor);
     bool depthwise = conv && isDepthwise(conv);
-    if (depthwise || isa<graph::PoolOp>(anchor) || method.winograd != 0) {
-      // These take a vector of channels at a time.
+    bool isTiledConv = conv && method.tileRows != 0 && method.winograd == 0;
+    if (conv || isa<graph::PoolOp>(anchor)) {
+      // Most of these take a vector of channels at a time. A tile reads any
+      // layout, but many channels far apart would each miss the cache.
       View &input = operand(0);
+      Dim channels = input.layout.shape[1];
       if (input.stored ||
-          (input.layout.shape[1] != 1 && input.layout.strides[1] != 1))
+          (input.layout.strides[1] != 1 &&
+           channels.upperBound() >= (isTiledConv ? scatteredChannelLimit : 2)))
         input = copy(input, channelsLast(input.layout.rank()));
-    } else if (conv && method.tileRows != 0 &&
-               failed(surroundWithZeros(operand(0), conv))) {
-      return failure();
     }
+    if (isTiledConv && failed(surroundWithZeros(operand(0), conv)))
+      return failure();
 
     if (depthwise && operand(1).stored) {
       AxisOrder order = graph::plainOrder(operand(1).layout.rank());

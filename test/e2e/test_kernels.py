@@ -124,6 +124,8 @@ def test_convolution(target):
         ((1, 24, 9, 9), (50, 24, 1, 1), "strides=[2,2]"),
         ((2, 12, 8, 7), (18, 4, 3, 2), "group=3,pads=[1,0,1,1]"),
         ((1, 43, 10, 9), (43, 1, 3, 5), "group=43,pads=[1,2,1,2],strides=[2,1]"),
+        ((2, 140, 5, 21), (140, 1, 7, 3), "group=140,pads=[3,0,3,4],strides=[1,2],dilations=[1,2]"),
+        ((1, 9, 50), (9, 1, 31), "group=9,pads=[15,15]"),
         ((1, 4, 6, 6), (8, 1, 3, 3), "group=4"),
         ((2, 5, 40), (9, 5, 4), "pads=[2,1],strides=[3]"),
         ((1, 3, 5, 6, 7), (4, 3, 2, 3, 2), "pads=[1,0,1,0,1,1]"),
@@ -216,6 +218,19 @@ def test_transposing_maps(target):
     cases.output("Add", cases.input("n", 3, "m"), swapped)
     requests = [cases.request(m=m, n=n) for m, n in [(1, 1), (16, 64), (33, 200), (70, 9)]]
     check(cases.model(), *requests, dims={"m": (1, 70), "n": (1, 200)}, target=target, tolerance=0)
+
+
+@pytest.mark.parametrize("opt_level", [0, 2])
+def test_long_sums_keep_their_digits(opt_level):
+    cases = Cases()
+    x = cases.input("n", 2)
+    cases.output("ReduceSum", x)
+    cases.output("ReduceSum", x, cases.constant([0], np.int64))
+    executable = sc.compile(cases.model(), dims={"n": (1, 3_000_000)}, opt_level=opt_level)
+    for rows in (5, 2_999_999):
+        total, columns = executable.run({x: np.full((rows, 2), 0.1, np.float32)}).values()
+        np.testing.assert_allclose(total, 0.2 * rows, rtol=3e-5)
+        np.testing.assert_allclose(columns, 0.1 * rows, rtol=3e-5)
 
 
 def test_layer_norm_far_from_zero():

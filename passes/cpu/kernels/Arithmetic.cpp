@@ -188,6 +188,19 @@ TypedAttr getIdentity(Builder &builder, graph::Reduction kind, Type element) {
                                       : APSInt::getMinValue(bits, isUnsigned));
 }
 
+Value reduceLanes(Emitter &e, const Combiner &combiner, Value vector) {
+  int64_t width = widthOf(vector);
+  if (width == 1)
+    return vector;
+  auto half = static_cast<int64_t>(llvm::PowerOf2Ceil(width) / 2);
+  Value low = e.slice(vector, 0, half);
+  Value high = e.slice(vector, half, width - half);
+  if (width == 2 * half)
+    return reduceLanes(e, combiner, combiner.combine(low, high));
+  low = reduceLanes(e, combiner, low);
+  return combiner.combine(low, reduceLanes(e, combiner, high));
+}
+
 } // namespace
 
 Value emitScalar(Emitter &e, Scalar function, Type element,
@@ -241,32 +254,60 @@ Combiner::Combiner(Emitter &e, graph::Reduction kind, Type element)
   };
 }
 
-Value reduceLanes(Emitter &e, const Combiner &combiner, Value vector) {
-  int64_t width = widthOf(vector);
-  if (width == 1)
-    return vector;
-  auto half = static_cast<int64_t>(llvm::PowerOf2Ceil(width) / 2);
-  Value low = e.slice(vector, 0, half);
-  Value high = e.slice(vector, half, width - half);
-  if (width == 2 * half)
-    return reduceLanes(e, combiner, combiner.combine(low, high));
-  low = reduceLanes(e, combiner, low);
-  return combiner.combine(low, reduceLanes(e, combiner, high));
+Value accumulate(Emitter &e, Index begin, Index end, Value initial,
+                 function_ref<Value(Index, Value)> step) {
+  return e
+      .fold(begin, end, 1, initial,
+            [&](Index index, ValueRange sum) -> Values {
+              return {step(index, sum[0])};
+            })
+      .front();
 }
 
-Value reduceVectors(Emitter &e, const Combiner &combiner, Index count,
+Value multiplyAdd(Emitter &e, Type element, Value a, Value b, Value sum) {
+  if (isa<FloatType>(element))
+    return e.fma(a, b, sum);
+  return arith::AddIOp::create(e, arith::MulIOp::create(e, a, b), sum);
+}
+
+Value reduceSpan(Emitter &e, const Combiner &combiner, const Span &span,
+                 int64_t mostTerms, int64_t width,
+                 function_ref<Value(Index)> produce) {
+  // Rounding errors grow with the number of terms added in a row, and a float32
+  // sum of ones stops at 2^24. Long sums are therefore sums of blocks.
+  constexpr int64_t blockTerms = 1024;
+  std::function<Value(Index, Index, int64_t)> reduce = [&](Index begin,
+                                                           Index end,
+                                                           int64_t terms) {
+    int64_t step = terms * span.width;
+    return e
+        .fold(begin, end, step, e.splat(combiner.identity, width),
+              [&](Index index, ValueRange sum) -> Values {
+                return {combiner.combine(
+                    sum[0], terms == 1 ? produce(index)
+                                       : reduce(index, min(index + step, end),
+                                                terms / blockTerms))};
+              })
+        .front();
+  };
+  int64_t terms = 1;
+  while (terms * blockTerms < mostTerms)
+    terms *= blockTerms;
+  return reduce(span.begin, span.end, terms);
+}
+
+Value reduceVectors(Emitter &e, const Combiner &combiner, const Dim &count,
                     int64_t width,
                     function_ref<Value(Index, int64_t)> produce) {
   Value total;
-  for (const Span &span : e.spans(count, width)) {
-    Values partial =
-        e.fold(span.begin, span.end, span.width,
-               e.splat(combiner.identity, span.width),
-               [&](Index index, ValueRange sum) -> Values {
-                 return {combiner.combine(sum[0], produce(index, span.width))};
-               });
-    Value part = reduceLanes(e, combiner, partial.front());
+  int64_t most = count.upperBound();
+  for (const Span &span : e.spans(e.size(count), width)) {
+    Value part = reduceLanes(
+        e, combiner,
+        reduceSpan(e, combiner, span, most / span.width, span.width,
+                   [&](Index index) { return produce(index, span.width); }));
     total = total ? combiner.combine(total, part) : part;
+    most = span.width;
   }
   return total;
 }

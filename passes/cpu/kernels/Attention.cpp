@@ -90,8 +90,8 @@ void emit(Kernel &kernel, graph::AttentionOp op) {
 
     e.loop(0, tiles.height(tile), 1, [&](Index row) {
       Pointer weights = scores.sums + row * scores.sumStride;
-      Value sum =
-          emitExponentials(e, weights, keys, [&](Index column, int64_t width) {
+      Value sum = emitExponentials(
+          e, weights, results.depth, [&](Index column, int64_t width) {
             Value score = (weights + column).load(width);
             Value scale = e.splat(op.getScale().convertToDouble(), width);
             if (!op.getMask())

@@ -17,10 +17,12 @@ void emit(Kernel &kernel, graph::ConcatOp op);
 void emit(Kernel &kernel, graph::PadOp op);
 void emit(Kernel &kernel, graph::GatherOp op);
 
-// Reductions.cpp: a loop for each vector of results.
+// Reductions.cpp
 void emit(Kernel &kernel, graph::ReduceOp op);
-void emit(Kernel &kernel, graph::PoolOp op);
 void emit(Kernel &kernel, graph::MatmulOp op);
+
+// Windows.cpp
+void emit(Kernel &kernel, graph::PoolOp op);
 void emit(Kernel &kernel, graph::ConvOp op);
 
 // Rows.cpp
@@ -30,7 +32,7 @@ void emit(Kernel &kernel, graph::NormalizeOp op);
 
 /// Writes exp(x - max(x)) of a row of `count` elements to `row`, which has room
 /// for a vector more, and returns their sum. `produce` gives x.
-Value emitExponentials(Emitter &e, Pointer row, Index count,
+Value emitExponentials(Emitter &e, Pointer row, const Dim &count,
                        function_ref<Value(Index, int64_t width)> produce);
 
 // On register tiles, a file each.

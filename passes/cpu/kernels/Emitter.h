@@ -46,6 +46,8 @@ struct Pointer {
   void prefetch() const;
 };
 
+Pointer select(Index condition, Pointer ifSet, Pointer ifClear);
+
 /// A part of an axis that is covered by vectors of one width.
 struct Span {
   Index begin, end;

@@ -28,6 +28,10 @@ namespace {
 /// site, then the address of each operand.
 constexpr int fixedArguments = 4;
 
+/// LLVM's time and memory grow faster than a function's length, so an entry is
+/// made of parts.
+constexpr size_t callsPerPart = 32;
+
 void emitBody(Kernel &kernel) {
   using program::Algorithm;
   Algorithm algorithm = kernel.op.getAlgorithm();
@@ -59,9 +63,7 @@ public:
     SmallVector<Type> types(fixedArguments - 2, builder.getI64Type());
     types.append(op.getStrides().size(),
                  builder.getType<LLVM::LLVMPointerType>());
-    LLVM::LLVMFuncOp function = addFunction(op.getSymName(), types);
-    function.setLinkage(LLVM::Linkage::Internal);
-    function.setNoInline(true);
+    LLVM::LLVMFuncOp function = addInternalFunction(op.getSymName(), types);
     // Outputs overlap nothing, and what is only read may overlap freely.
     for (unsigned i = fixedArguments; i < function.getNumArguments(); ++i)
       function.setArgAttr(i, LLVM::LLVMDialect::getNoAliasAttrName(),
@@ -78,59 +80,24 @@ public:
   }
 
   LogicalResult addEntry(program::StageOp stage) {
-    Emitter e(addFunction(stage.getEntryName(), {}), target, symbols);
-    auto read = [&](size_t offset, Type type) {
-      return e.field(e.call, offset, type);
-    };
-    auto bytesAt = [&](Value address) {
-      return Pointer{&e, address, e.getI8Type()};
-    };
-    Type pointer = e.getPointerType();
-    Pointer weights = bytesAt(read(offsetof(StagecutCall, weights), pointer));
-    Pointer workspace =
-        bytesAt(read(offsetof(StagecutCall, workspace), pointer));
-    Index threads(e, read(offsetof(StagecutCall, threads), e.getI64Type()));
-    Index tracing(e, read(offsetof(StagecutCall, tracing), e.getI64Type()));
-    Index leads = equal(e.thread, 0);
-
-    DenseMap<Value, Pointer> slots;
-    Value table = read(offsetof(StagecutCall, slots), pointer);
-    auto addSlot = [&](Value buffer) {
-      slots.try_emplace(
-          buffer,
-          bytesAt(e.field(table, slots.size() * sizeof(void *), pointer)));
-    };
+    slots.clear();
     for (auto receive : stage.getOps<program::ReceiveOp>())
-      addSlot(receive);
+      slots.try_emplace(receive, slots.size());
     for (auto send : stage.getOps<program::SendOp>())
-      addSlot(send.getMessage());
+      slots.try_emplace(send.getMessage(), slots.size());
 
-    int64_t step = 0;
-    for (auto call : stage.getOps<program::CallOp>()) {
-      Values arguments{e.call, e.thread.toValue(e),
-                       (call.getSerial() ? 1 : threads).toValue(e),
-                       Index(step).toValue(e)};
-      for (auto [buffer, offset] :
-           llvm::zip(call.getOperands(), call.getOffsets())) {
-        Pointer start = slots.lookup(buffer);
-        if (!start.address) {
-          Operation *owner = buffer.getDefiningOp();
-          auto at = owner->getAttrOfType<IntegerAttr>("at");
-          if (!at)
-            return owner->emitOpError("has no place; run --plan-memory first");
-          start = (isa<program::WeightOp>(owner) ? weights : workspace) +
-                  at.getInt();
-        }
-        arguments.push_back((start + e.size(offset)).address);
-      }
-      e.when(call.getSerial() ? leads : 1, [&] {
-        LLVM::CallOp::create(e, kernels.lookup(call.getKernel()), arguments);
-      });
-      if (isa_and_present<program::BarrierOp>(call->getNextNode()))
-        e.callHost(offsetof(StagecutHost, barrier), e.thread);
-      e.when(tracing * leads,
-             [&] { e.callHost(offsetof(StagecutHost, mark), Index(step)); });
-      ++step;
+    auto calls = llvm::to_vector(stage.getOps<program::CallOp>());
+    Emitter entry(addFunction(stage.getEntryName(), {}), target, {});
+    for (size_t first = 0; first < calls.size(); first += callsPerPart) {
+      LLVM::LLVMFuncOp part = addInternalFunction(
+          stage.getEntryName() + "_" + std::to_string(first), {});
+      LLVM::CallOp::create(entry, part,
+                           ValueRange{entry.call, entry.thread.toValue(entry)});
+      Emitter e(part, target, symbols);
+      for (size_t step :
+           llvm::seq(first, std::min(first + callsPerPart, calls.size())))
+        if (failed(emitStep(e, calls[step], static_cast<int64_t>(step))))
+          return failure();
     }
     return success();
   }
@@ -150,6 +117,57 @@ public:
   }
 
 private:
+  LogicalResult emitStep(Emitter &e, program::CallOp call, int64_t step) {
+    auto number = [&](size_t offset) {
+      return Index(e, e.field(e.call, offset, e.getI64Type()));
+    };
+    Index threads =
+        call.getSerial() ? 1 : number(offsetof(StagecutCall, threads));
+    Values arguments{e.call, e.thread.toValue(e), threads.toValue(e),
+                     Index(step).toValue(e)};
+    for (auto [buffer, offset] :
+         llvm::zip(call.getOperands(), call.getOffsets())) {
+      FailureOr<Pointer> start = locate(e, buffer);
+      if (failed(start))
+        return failure();
+      arguments.push_back((*start + e.size(offset)).address);
+    }
+    Index leads = equal(e.thread, 0);
+    e.when(call.getSerial() ? leads : 1, [&] {
+      LLVM::CallOp::create(e, kernels.lookup(call.getKernel()), arguments);
+    });
+    if (isa_and_present<program::BarrierOp>(call->getNextNode()))
+      e.callHost(offsetof(StagecutHost, barrier), e.thread);
+    e.when(number(offsetof(StagecutCall, tracing)) * leads,
+           [&] { e.callHost(offsetof(StagecutHost, mark), Index(step)); });
+    return success();
+  }
+
+  FailureOr<Pointer> locate(Emitter &e, Value buffer) const {
+    auto bytesAt = [&](Value structure, size_t offset) {
+      return Pointer{&e, e.field(structure, offset, e.getPointerType()),
+                     e.getI8Type()};
+    };
+    if (auto slot = slots.find(buffer); slot != slots.end())
+      return bytesAt(bytesAt(e.call, offsetof(StagecutCall, slots)).address,
+                     slot->second * sizeof(void *));
+    Operation *owner = buffer.getDefiningOp();
+    auto at = owner->getAttrOfType<IntegerAttr>("at");
+    if (!at)
+      return owner->emitOpError("has no place; run --plan-memory first");
+    return bytesAt(e.call, isa<program::WeightOp>(owner)
+                               ? offsetof(StagecutCall, weights)
+                               : offsetof(StagecutCall, workspace)) +
+           at.getInt();
+  }
+
+  LLVM::LLVMFuncOp addInternalFunction(StringRef name,
+                                       ArrayRef<Type> furtherTypes) {
+    LLVM::LLVMFuncOp function = addFunction(name, furtherTypes);
+    function.setLinkage(LLVM::Linkage::Internal);
+    return function;
+  }
+
   LLVM::LLVMFuncOp addFunction(StringRef name, ArrayRef<Type> furtherTypes) {
     SmallVector<Type> types{builder.getType<LLVM::LLVMPointerType>(),
                             builder.getI64Type()};
@@ -166,6 +184,8 @@ private:
   const Target &target;
   ModuleOp module;
   llvm::StringMap<LLVM::LLVMFuncOp> kernels;
+  /// Of the stage whose entry is being added.
+  DenseMap<Value, size_t> slots;
 };
 
 } // namespace

@@ -66,6 +66,13 @@ void Pointer::store(Value vector, Index stride) const {
     write(vector::ExtractOp::create(e, vector, lane), lane);
 }
 
+Pointer select(Index condition, Pointer ifSet, Pointer ifClear) {
+  Emitter &e = *ifSet.emitter;
+  ifSet.address = arith::SelectOp::create(e, condition.toCondition(e),
+                                          ifSet.address, ifClear.address);
+  return ifSet;
+}
+
 void Pointer::prefetch() const {
   // For reading, into the second cache, as data.
   LLVM::Prefetch::create(*emitter, address, /*rw=*/0, /*hint=*/2, /*cache=*/1);

@@ -10,7 +10,7 @@ namespace {
 struct Row {
   Kernel &kernel;
   Index number;
-  Index length;
+  Dim length;
 
   Position at(Index column) const {
     int64_t last = kernel.result().rank() - 1;
@@ -31,9 +31,9 @@ struct Row {
 void forEachRow(Kernel &kernel, function_ref<void(const Row &)> body) {
   Emitter &e = kernel.e;
   ArrayRef<Dim> shape = kernel.result().shape;
-  Index length = e.size(shape.back());
+
   e.share(e.size(product(shape.drop_back())),
-          [&](Index number, Index) { body({kernel, number, length}); });
+          [&](Index number, Index) { body({kernel, number, shape.back()}); });
 }
 
 } // namespace
@@ -42,7 +42,7 @@ void emit(Kernel &kernel, graph::CumsumOp op) {
   Emitter &e = kernel.e;
   Combiner sum(e, graph::Reduction::Sum, graph::elementTypeOf(op));
   forEachRow(kernel, [&](const Row &row) {
-    e.fold(0, row.length, 1, e.splat(sum.identity, 1),
+    e.fold(0, e.size(row.length), 1, e.splat(sum.identity, 1),
            [&](Index column, ValueRange before) -> Values {
              Value total = sum.combine(before[0], row.load(column, 1));
              row.finish(column, total);
@@ -51,7 +51,7 @@ void emit(Kernel &kernel, graph::CumsumOp op) {
   });
 }
 
-Value emitExponentials(Emitter &e, Pointer row, Index count,
+Value emitExponentials(Emitter &e, Pointer row, const Dim &count,
                        function_ref<Value(Index, int64_t)> produce) {
   // The maximum may ignore NaN, which reaches the sum in any case.
   Combiner largest(e, graph::Reduction::Max, row.element);
@@ -65,18 +65,18 @@ Value emitExponentials(Emitter &e, Pointer row, Index count,
 
   // Filling up with minus infinity spares the costly pass its remainder.
   int64_t lanes = e.lanes();
-  e.when(count % lanes,
-         [&] { (row + count).store(e.splat(largest.identity, lanes)); });
-  Value shift = e.broadcast(maximum, lanes);
-  Combiner sum(e, graph::Reduction::Sum, row.element);
-  Values sums = e.fold(0, count, lanes, e.splat(sum.identity, lanes),
-                       [&](Index column, ValueRange total) -> Values {
-                         Value x = e.sub((row + column).load(lanes), shift);
-                         Value power = emitDecayingExp(e, x);
+  Index end = e.size(count);
+  e.when(end % lanes,
+         [&] { (row + end).store(e.splat(largest.identity, lanes)); });
+  return reduceVectors(e, Combiner(e, graph::Reduction::Sum, row.element),
+                       ceilDiv(count, lanes) * lanes, e.lanes(4),
+                       [&](Index column, int64_t width) {
+                         Value x = (row + column).load(width);
+                         Value power = emitDecayingExp(
+                             e, e.sub(x, e.broadcast(maximum, width)));
                          (row + column).store(power);
-                         return {e.add(total[0], power)};
+                         return power;
                        });
-  return reduceLanes(e, sum, sums.front());
 }
 
 void emit(Kernel &kernel, graph::SoftmaxOp op) {
@@ -89,10 +89,11 @@ void emit(Kernel &kernel, graph::SoftmaxOp op) {
         e, powers, row.length,
         [&](Index column, int64_t width) { return row.load(column, width); });
     Value factor = e.div(e.splat(1, 1, element), sum);
-    e.forVectors(row.length, e.lanes(2), [&](Index column, int64_t width) {
-      row.finish(column, e.mul((powers + column).load(width),
-                               e.broadcast(factor, width)));
-    });
+    e.forVectors(e.size(row.length), e.lanes(2),
+                 [&](Index column, int64_t width) {
+                   row.finish(column, e.mul((powers + column).load(width),
+                                            e.broadcast(factor, width)));
+                 });
   });
 }
 
@@ -101,7 +102,7 @@ void emit(Kernel &kernel, graph::NormalizeOp op) {
   Type element = graph::elementTypeOf(op);
   Combiner sum(e, graph::Reduction::Sum, element);
   forEachRow(kernel, [&](const Row &row) {
-    Value count = emitCast(e, e.broadcast(row.length.toValue(e), 1),
+    Value count = emitCast(e, e.broadcast(e.size(row.length).toValue(e), 1),
                            e.getI64Type(), element);
     auto mean = [&](function_ref<Value(Index, int64_t)> produce) {
       return e.div(reduceVectors(e, sum, row.length, e.lanes(4), produce),
@@ -124,10 +125,11 @@ void emit(Kernel &kernel, graph::NormalizeOp op) {
     Value deviation =
         emitScalar(e, graph::Scalar::Sqrt, element, e.add(variance, epsilon));
     Value factor = e.div(e.splat(1, 1, element), deviation);
-    e.forVectors(row.length, e.lanes(2), [&](Index column, int64_t width) {
-      Value x = centered(column, width);
-      row.finish(column, e.mul(x, e.broadcast(factor, width)));
-    });
+    e.forVectors(e.size(row.length), e.lanes(2),
+                 [&](Index column, int64_t width) {
+                   Value x = centered(column, width);
+                   row.finish(column, e.mul(x, e.broadcast(factor, width)));
+                 });
   });
 }
 

@@ -157,9 +157,8 @@ private:
       Index x = at[2] * size - e.size(conv.getLow()[1]) + pixel % span;
       Index inside = inRange(y, e.size(input.layout.shape[2])) &
                      inRange(x, e.size(input.layout.shape[3]));
-      pixels.push_back(input.at(positionOf({at[0], 0, y, x})));
-      pixels.back().address = arith::SelectOp::create(
-          e, inside.toCondition(e), pixels.back().address, zeros.address);
+      pixels.push_back(
+          select(inside, input.at(positionOf({at[0], 0, y, x})), zeros));
     }
     e.forVectors(channels, e.lanes(), [&](Index channel, int64_t width) {
       transform(
