@@ -60,8 +60,11 @@ Function::Function(Executable &executable, int index)
 
 const std::string &Function::plan() const {
   std::call_once(rendered, [&] {
-    planText =
-        toJson(executable.manifest->functions(static_cast<int>(index())));
+    int threads = 0;
+    for (const std::unique_ptr<Device> &device : executable.devices)
+      threads = std::max(threads, device ? device->threads() : 0);
+    planText = toJson(executable.manifest->functions(static_cast<int>(index())),
+                      threads);
   });
   return planText;
 }

@@ -3,6 +3,7 @@
 #include "runtime/Mapping.h"
 
 #include "runtime/Failure.h"
+#include "runtime/format/Footprint.h"
 
 #include <algorithm>
 
@@ -10,15 +11,17 @@
 
 namespace stagecut::runtime {
 
+using format::alignUp;
 using format::hugePageBytes;
+using format::residentBytes;
 
 void Mapping::Unmap::operator()(void *address) const { munmap(address, bytes); }
 
 Mapping Mapping::withProtection(size_t bytes, int protection,
                                 std::string_view purpose) {
   bool huge = bytes >= hugePageBytes;
-  size_t length = huge ? alignUp(bytes, hugePageBytes) + hugePageBytes
-                       : std::max<size_t>(bytes, 1);
+  size_t length =
+      huge ? residentBytes(bytes) + hugePageBytes : std::max<size_t>(bytes, 1);
   void *address = mmap(nullptr, length, protection,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (address == MAP_FAILED)
@@ -40,7 +43,7 @@ Mapping Mapping::withProtection(size_t bytes, int protection,
 Mapping Mapping::reserve(size_t bytes, std::string_view purpose) {
   Mapping mapping = withProtection(bytes, PROT_READ | PROT_WRITE, purpose);
   if (bytes >= hugePageBytes)
-    madvise(mapping.start, alignUp(bytes, hugePageBytes), MADV_HUGEPAGE);
+    madvise(mapping.start, residentBytes(bytes), MADV_HUGEPAGE);
   return mapping;
 }
 

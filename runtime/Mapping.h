@@ -11,10 +11,6 @@
 
 namespace stagecut::runtime {
 
-inline size_t alignUp(size_t bytes, size_t alignment) {
-  return (bytes + alignment - 1) / alignment * alignment;
-}
-
 /// `data()` is page-aligned, and is not null even for a size of zero.
 class Mapping {
 public:

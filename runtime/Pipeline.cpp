@@ -2,22 +2,18 @@
 
 #include "runtime/Pipeline.h"
 
-#include "stagecut/abi.h"
+#include "runtime/format/Expression.h"
+#include "runtime/format/Footprint.h"
 
 #include <algorithm>
-#include <set>
 
 namespace stagecut::runtime {
 
-/// Requests and buffers beyond those being worked on. One lets a stage run a
-/// request ahead of its reader, and one absorbs uneven timing.
-static constexpr size_t slack = 2;
-
 Pipeline::Pipeline(const format::Function &function, size_t index,
                    std::span<const std::unique_ptr<Device>> devices)
-    : function(function), functionIndex(index), stages(function.stages_size()),
-      channels(function.channels_size()) {
-  std::set<int> used;
+    : function(function), functionIndex(index),
+      usefulDepth(format::pipelineDepth(function)),
+      stages(function.stages_size()), channels(function.channels_size()) {
   for (int i = 0; i < function.stages_size(); ++i) {
     Stage &stage = stages[i];
     stage.spec = &function.stages(i);
@@ -25,11 +21,10 @@ Pipeline::Pipeline(const format::Function &function, size_t index,
     stage.position = i;
     stage.code = devices[stage.spec->index()]->prepare(*stage.spec);
     stage.slots.resize(stage.spec->reads_size() + stage.spec->writes_size());
+    stage.symbols.reserve(std::max(function.symbols_size(),
+                                   function.microbatch().symbols_size()));
     connect(stage);
-    used.insert(stage.spec->index());
   }
-  // Devices that hold several stages each wait on one another more often.
-  usefulDepth = std::min(stages.size(), 2 * used.size()) + slack;
   reserveBuffers();
 }
 
@@ -54,20 +49,17 @@ void Pipeline::connect(Stage &stage) {
 }
 
 void Pipeline::reserveBuffers() {
-  std::set<int> outputs;
-  for (const format::Port &output : function.outputs())
-    outputs.insert(output.channel());
+  std::vector<format::ChannelBuffers> planned =
+      format::planChannelBuffers(function);
   for (int index = 0; index < function.channels_size(); ++index) {
     Channel &channel = channels[index];
-    if (!channel.writer || outputs.contains(index))
+    const format::ChannelBuffers &buffers = planned[index];
+    if (buffers.count == 0)
       continue;
-    size_t distance = channel.users.back()->position - channel.writer->position;
-    size_t count = std::min(distance + slack, usefulDepth);
-    size_t stride =
-        alignUp(function.channels(index).max_bytes(), STAGECUT_ALIGNMENT);
-    channel.memory = Mapping::reserve(count * stride, "a channel");
-    for (size_t i = count; i-- > 0;)
-      channel.free.push_back(channel.memory.data() + i * stride);
+    channel.memory = Mapping::reserve(buffers.bytes(), "a channel");
+    channel.held.resize(buffers.count);
+    for (size_t i = buffers.count; i-- > 0;)
+      channel.free.push_back(channel.memory.data() + i * buffers.stride);
     for (Stage *user : channel.users)
       user->buffered.push_back(index);
   }
@@ -94,15 +86,17 @@ Request &Pipeline::admit(const Binding &binding,
   Request &request = *spare;
   spare = request.following;
 
-  request.number = admitted++;
   request.following = nullptr;
   request.stagesLeft = stages.size();
   request.symbols = binding.symbols;
   for (int i = 0; i < function.inputs_size(); ++i)
-    request.buffers[function.inputs(i).channel()] =
-        const_cast<void *>(binding.inputs[i]->data);
+    request.buffers[function.inputs(i).channel()] = {
+        static_cast<char *>(const_cast<void *>(binding.inputs[i]->data))};
   for (int i = 0; i < function.outputs_size(); ++i)
-    request.buffers[function.outputs(i).channel()] = outputs[i].data;
+    request.buffers[function.outputs(i).channel()] = {
+        static_cast<char *>(outputs[i].data)};
+  if (function.microbatch().rows() != 0)
+    cut(request);
 
   if (newest)
     newest->following = &request;
@@ -115,11 +109,26 @@ Request &Pipeline::admit(const Binding &binding,
   return request;
 }
 
+void Pipeline::cut(Request &request) const {
+  const format::Microbatch &microbatch = function.microbatch();
+  const int64_t *symbols = request.symbols.data();
+  request.batch = format::evaluate(microbatch.batch(), symbols);
+  request.pieces = format::countPieces(microbatch, request.batch);
+  if (request.pieces == 1)
+    return;
+  for (const auto *ports : {&function.inputs(), &function.outputs()})
+    for (const format::Port &port : *ports)
+      if (port.cut())
+        request.buffers[port.channel()].stride =
+            bytesAt(function.channels(port.channel()), symbols) /
+            request.batch * microbatch.rows();
+}
+
 void Pipeline::consider(Stage &stage, std::vector<Stage *> &ready) {
   if (stage.scheduled || !stage.next)
     return;
   for (const Stage *producer : stage.producers)
-    if (producer->finished <= stage.next->number)
+    if (producer->finished <= stage.finished)
       return;
   for (int index : stage.buffered)
     if (channels[index].writer == &stage && channels[index].free.empty())
@@ -128,35 +137,57 @@ void Pipeline::consider(Stage &stage, std::vector<Stage *> &ready) {
   ready.push_back(&stage);
 }
 
+void Pipeline::fillSymbols(Stage &stage) const {
+  const Request &request = *stage.next;
+  const format::Microbatch &microbatch = function.microbatch();
+  if (microbatch.rows() == 0) {
+    stage.symbols = request.symbols;
+    return;
+  }
+  int64_t rows = std::min(microbatch.rows(),
+                          request.batch - stage.piece * microbatch.rows());
+  stage.symbols.clear();
+  for (int index : microbatch.symbols())
+    stage.symbols.push_back(index < 0 ? rows : request.symbols[index]);
+}
+
 void Pipeline::start(Stage &stage) {
-  std::vector<void *> &buffers = stage.next->buffers;
   for (int index : stage.buffered)
     if (Channel &channel = channels[index]; channel.writer == &stage) {
-      buffers[index] = channel.free.back();
+      channel.bufferOf(stage) = channel.free.back();
       channel.free.pop_back();
     }
   auto slot = stage.slots.begin();
-  for (int index : stage.spec->reads())
-    *slot++ = buffers[index];
-  for (int index : stage.spec->writes())
-    *slot++ = buffers[index];
+  for (const auto *ends : {&stage.spec->reads(), &stage.spec->writes()})
+    for (int index : *ends) {
+      const Request::Buffer &given = stage.next->buffers[index];
+      *slot++ = channels[index].held.empty()
+                    ? given.data + stage.piece * given.stride
+                    : channels[index].bufferOf(stage);
+    }
+  fillSymbols(stage);
 }
 
 void Pipeline::finish(Stage &stage, std::vector<Stage *> &ready) {
-  Request &request = *stage.next;
-  stage.next = request.following;
-  stage.scheduled = false;
-  ++stage.finished;
-  if (--request.stagesLeft == 0 && newest == &request)
-    newest = nullptr;
-
-  auto isDone = [&](Stage *user) { return user->finished > request.number; };
+  auto isDone = [&](const Stage *user) {
+    return user == &stage || user->finished > stage.finished;
+  };
   for (int index : stage.buffered) {
     Channel &channel = channels[index];
     if (std::all_of(channel.users.begin(), channel.users.end(), isDone)) {
-      channel.free.push_back(request.buffers[index]);
+      channel.free.push_back(channel.bufferOf(stage));
       consider(*channel.writer, ready);
     }
+  }
+
+  Request &request = *stage.next;
+  stage.scheduled = false;
+  ++stage.finished;
+  if (++stage.piece == request.pieces) {
+    stage.piece = 0;
+    stage.next = request.following;
+    if (--request.stagesLeft == 0 && newest == &request)
+      newest = nullptr;
   }
   consider(stage, ready);
   for (Stage *consumer : stage.consumers)

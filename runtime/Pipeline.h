@@ -1,11 +1,11 @@
 // The flow of requests through one function's stages. There are no threads or
 // locks here: the scheduler's mutex guards all of it.
 //
-// Each stage takes requests in the order of their arrival. It is *ready* once
-// its producers have finished its next request, and each channel that it
-// writes has a free buffer. Only older requests can hold those buffers, and
-// data flows only forwards, so the oldest request can always move on and
-// nothing deadlocks.
+// A request is one *piece*, or several if its batch is cut. Each stage takes
+// pieces in the order of their arrival. It is *ready* once its producers have
+// finished its next piece, and each channel that it writes has a free buffer.
+// Only older pieces can hold those buffers, and data flows only forwards, so
+// the oldest piece can always move on and nothing deadlocks.
 
 #ifndef STAGECUT_RUNTIME_PIPELINE_H
 #define STAGECUT_RUNTIME_PIPELINE_H
@@ -39,21 +39,32 @@ struct Stage {
 
   /// The request that it is running or will run next, if there is one.
   Request *next = nullptr;
+  /// Which piece of `next` that is.
+  int64_t piece = 0;
+  /// Pieces, of all requests.
   uint64_t finished = 0;
   /// Set from when it is reported ready until it finishes.
   bool scheduled = false;
-  /// The running request's buffers.
+  /// The running piece's buffers and sizes.
   std::vector<void *> slots;
+  std::vector<int64_t> symbols;
 };
 
 struct Request {
   Pipeline *pipeline = nullptr;
-  /// How many requests this function had before it.
-  uint64_t number = 0;
   Request *following = nullptr;
   std::vector<int64_t> symbols;
-  /// By channel.
-  std::vector<void *> buffers;
+  /// Its rows, if the function has microbatches.
+  int64_t batch = 0;
+  int64_t pieces = 1;
+
+  struct Buffer {
+    char *data = nullptr;
+    /// From one piece's part to the next one's.
+    int64_t stride = 0;
+  };
+  /// The caller's, by channel.
+  std::vector<Buffer> buffers;
   size_t stagesLeft = 0;
 
   // The rest is the scheduler's.
@@ -86,7 +97,7 @@ public:
   Request &admit(const Binding &binding,
                  std::span<const StagecutOutput> outputs,
                  std::vector<Stage *> &ready);
-  /// Takes buffers for a ready stage's next request, and fills its slots.
+  /// Takes buffers for a ready stage's next piece, and fills its slots.
   void start(Stage &stage);
   void finish(Stage &stage, std::vector<Stage *> &ready);
   /// Keeps a request that has left every stage, for `admit` to use again.
@@ -100,11 +111,20 @@ private:
     Mapping memory;
     /// A stack, so that requests made one at a time touch only one buffer.
     std::vector<void *> free;
+    /// A ring of the buffers in use. Empty if they are the caller's.
+    std::vector<void *> held;
+
+    /// For the piece that `stage` is at.
+    void *&bufferOf(const Stage &stage) {
+      return held[stage.finished % held.size()];
+    }
   };
 
   void connect(Stage &stage);
   void reserveBuffers();
   void addSpareRequest();
+  void cut(Request &request) const;
+  void fillSymbols(Stage &stage) const;
   void consider(Stage &stage, std::vector<Stage *> &ready);
 
   const format::Function &function;
@@ -117,7 +137,6 @@ private:
   /// Linked through `following`.
   Request *spare = nullptr;
   Request *newest = nullptr;
-  uint64_t admitted = 0;
 };
 
 } // namespace stagecut::runtime

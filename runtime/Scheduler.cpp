@@ -5,6 +5,7 @@
 #include "runtime/Failure.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include <pthread.h>
 
@@ -56,8 +57,8 @@ void Scheduler::stop() {
 }
 
 static bool runsAfter(const Stage *lhs, const Stage *rhs) {
-  return std::pair(lhs->next->ticket, lhs->position) >
-         std::pair(rhs->next->ticket, rhs->position);
+  return std::tuple(lhs->next->ticket, lhs->piece, lhs->position) >
+         std::tuple(rhs->next->ticket, rhs->piece, rhs->position);
 }
 
 void Scheduler::noteChange(Lane &lane) {
@@ -111,7 +112,7 @@ void Scheduler::runStage(Lane &lane, Stage &stage, Lock &lock) {
   lane.stepEnds.assign(tracing ? stage.spec->steps_size() : 0, {});
   Clock::time_point begin = Clock::now();
   std::optional<Fault> fault = stage.code->run(
-      {stage.slots.data(), request.symbols.data(), lane.stepEnds});
+      {stage.slots.data(), stage.symbols.data(), lane.stepEnds});
   Clock::time_point end = Clock::now();
 
   lock.lock();
@@ -123,8 +124,8 @@ void Scheduler::runStage(Lane &lane, Stage &stage, Lock &lock) {
     request.fault = *fault;
   }
   if (tracing && trace)
-    trace->record(stage.pipeline->index(), stage.position, request.ticket,
-                  begin, end, lane.stepEnds);
+    trace->record(stage.pipeline->index(), stage.position,
+                  {request.ticket, stage.piece}, begin, end, lane.stepEnds);
 }
 
 /// Failed and abandoned requests still pass through every stage, without
@@ -187,7 +188,9 @@ void Scheduler::run(Pipeline &pipeline, const Binding &binding,
                     std::span<const StagecutOutput> outputs) {
   Lock lock(mutex);
   Request &request = admit(pipeline, binding, outputs);
-  while (Lane *lane = dispatch(&request))
+  // Pieces keep every device busy, and its own thread is on the right cores.
+  const Request *attended = request.pieces == 1 ? &request : nullptr;
+  while (Lane *lane = dispatch(attended))
     execute(*lane, lock);
   request.changed.wait(lock, [&] { return request.stagesLeft == 0; });
   collect(request);

@@ -2,9 +2,9 @@
 //
 // A device runs one stage at a time, for its oldest request first. A caller of
 // `run` takes its own request's stages whenever their devices are free, so a
-// lone request involves no other thread but the team's. Everything else runs
-// on one sleeping thread per device. One mutex guards all the state, and is
-// never held while a stage runs.
+// lone request of one piece involves no other thread but the team's. Everything
+// else runs on one sleeping thread per device. One mutex guards all the state,
+// and is never held while a stage runs.
 
 #ifndef STAGECUT_RUNTIME_SCHEDULER_H
 #define STAGECUT_RUNTIME_SCHEDULER_H
@@ -54,7 +54,7 @@ private:
   struct Lane {
     bool canStart() const { return !busy && !ready.empty(); }
 
-    /// A heap, with the oldest request's earliest stage in front.
+    /// A heap, with the oldest piece's earliest stage in front.
     std::vector<Stage *> ready;
     bool busy = false;
     /// Whether it is in `changedLanes`.

@@ -40,7 +40,7 @@ static int64_t bytesOf(const format::Channel &channel, SizeOf sizeOf) {
   return bytes;
 }
 
-static int64_t bytesAt(const format::Channel &channel, const int64_t *values) {
+int64_t bytesAt(const format::Channel &channel, const int64_t *values) {
   return bytesOf(channel, [&](auto &size) { return evaluate(size, values); });
 }
 

@@ -22,6 +22,9 @@ struct Binding {
   std::vector<int64_t> symbols;
 };
 
+/// The size of a tensor on `channel`, given the symbols' values.
+int64_t bytesAt(const format::Channel &channel, const int64_t *values);
+
 /// Every check throws a Failure that names what is wrong.
 class Signature {
 public:

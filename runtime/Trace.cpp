@@ -59,27 +59,27 @@ void Trace::addStage(size_t function, const format::Stage &stage) {
   stageTimings.push_back(whole);
 }
 
-void Trace::add(StagecutTiming &timing, uint64_t request,
-                Clock::time_point begin, Clock::time_point end) {
-  ++timing.runs;
+void Trace::add(StagecutTiming &timing, Piece piece, Clock::time_point begin,
+                Clock::time_point end) {
+  timing.runs += piece.number == 0;
   timing.seconds += std::chrono::duration<double>(end - begin).count();
   if (events.size() < maxEvents)
-    events.push_back({&timing, request, begin, end});
+    events.push_back({&timing, piece, begin, end});
 }
 
-void Trace::record(size_t function, size_t position, uint64_t request,
+void Trace::record(size_t function, size_t position, Piece piece,
                    Clock::time_point begin, Clock::time_point end,
                    std::span<const Clock::time_point> stepEnds) {
   // The stage began during an earlier trace.
   if (begin < origin)
     return;
   size_t stage = firstStage[function] + position;
-  add(stageTimings[stage], request, begin, end);
+  add(stageTimings[stage], piece, begin, end);
   for (size_t i = 0; i < stepEnds.size(); ++i) {
     // The step did not run.
     if (stepEnds[i] < begin)
       continue;
-    add(stepTimings[firstStep[stage] + i], request, begin, stepEnds[i]);
+    add(stepTimings[firstStep[stage] + i], piece, begin, stepEnds[i]);
     begin = stepEnds[i];
   }
 }
@@ -114,7 +114,12 @@ std::string Trace::render() const {
             {"args", {{"name", concat("device ", device)}}}});
   for (const Event &event : events) {
     const StagecutTiming &timing = *event.timing;
-    Json arguments = {{"request", event.request}, {"stage", timing.stage}};
+    Json arguments = {{"request", event.piece.request},
+                      {"stage", timing.stage}};
+    if (manifest->functions(static_cast<int>(timing.function))
+            .microbatch()
+            .rows() != 0)
+      arguments["microbatch"] = event.piece.number;
     if (*timing.kernel) {
       arguments["kernel"] = timing.kernel;
       arguments["module"] = timing.module;

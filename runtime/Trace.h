@@ -17,10 +17,16 @@ namespace stagecut::runtime {
 
 class Trace {
 public:
+  struct Piece {
+    uint64_t request;
+    /// Within the request.
+    int64_t number;
+  };
+
   explicit Trace(std::shared_ptr<const format::Manifest> manifest);
 
   /// Adds one run of the stage at `position`. It does not allocate.
-  void record(size_t function, size_t position, uint64_t request,
+  void record(size_t function, size_t position, Piece piece,
               Clock::time_point begin, Clock::time_point end,
               std::span<const Clock::time_point> stepEnds);
 
@@ -32,12 +38,12 @@ public:
 private:
   struct Event {
     const StagecutTiming *timing;
-    uint64_t request;
+    Piece piece;
     Clock::time_point begin, end;
   };
 
   void addStage(size_t function, const format::Stage &stage);
-  void add(StagecutTiming &timing, uint64_t request, Clock::time_point begin,
+  void add(StagecutTiming &timing, Piece piece, Clock::time_point begin,
            Clock::time_point end);
   std::string render() const;
 

@@ -2,11 +2,15 @@
 
 #include "dialects/graph/Function.h"
 #include "dialects/graph/Placement.h"
+#include "passes/link/Figures.h"
+#include "passes/microbatch/Pieces.h"
+#include "passes/split/NodeInputs.h"
 
 namespace stagecut {
 namespace {
 
 using format::Expression;
+using microbatch::Pieces;
 
 format::ElementType describeElement(Type type) {
   if (isa<FloatType>(type))
@@ -58,35 +62,50 @@ struct Postfix {
 
 class FunctionDescriber {
 public:
-  FunctionDescriber(StringRef name, ArrayRef<const Atom *> symbols) {
-    function.set_name(name.str());
-    for (const Atom *atom : symbols) {
+  FunctionDescriber(Operation *source, TypeRange inputs, TypeRange outputs)
+      : pieces(Pieces::of(source, inputs, outputs)) {
+    function.set_name(SymbolTable::getSymbolName(source).str());
+    SmallVector<Type> requested(inputs);
+    for (auto [number, type] : llvm::enumerate(requested))
+      if (pieces && pieces->inputs[number])
+        type = pieces->widen(cast<graph::TensorType>(type));
+    for (const Atom *atom : graph::findBoundSymbols(requested)) {
       postfix.numbers[atom->name] = function.symbols_size();
       format::Symbol *symbol = function.add_symbols();
       symbol->set_name(atom->name);
       symbol->set_min(atom->lowerBound);
       symbol->set_max(atom->upperBound);
     }
+    if (pieces)
+      addMicrobatch(*pieces, graph::findBoundSymbols(inputs));
+    else if (auto reason =
+                 source->getAttrOfType<StringAttr>(microbatch::uncutAttr))
+      function.mutable_microbatch()->set_reason(reason.str());
   }
 
   void addChannel(graph::TensorType type, StringAttr input, StringAttr output) {
-    if (input || output) {
+    bool isPort = input || output;
+    if (isPort) {
+      bool isCut = pieces && (!input || pieces->inputs[function.inputs_size()]);
       format::Port *port =
           input ? function.add_inputs() : function.add_outputs();
       port->set_name((input ? input : output).str());
       port->set_channel(function.channels_size());
+      port->set_cut(isCut);
+      if (isCut)
+        type = pieces->widen(type);
     }
     format::Channel *channel = function.add_channels();
     channel->set_type(describeElement(type.getElementType()));
     channel->set_max_bytes(type.getMaxBytes());
     for (const Dim &dim : type.getShape())
-      describe(dim, channel->add_shape());
+      describe(isPort ? dim : inFirstPiece(dim), channel->add_shape());
   }
 
   void addRequirement(graph::RequireOp op) {
     format::Requirement *requirement = function.add_requirements();
-    describe(op.getSides()[0], requirement->mutable_lhs());
-    describe(op.getSides()[1], requirement->mutable_rhs());
+    describe(inFirstPiece(op.getSides()[0]), requirement->mutable_lhs());
+    describe(inFirstPiece(op.getSides()[1]), requirement->mutable_rhs());
     requirement->set_at_most(op.getAtMost());
     requirement->set_reason(op.getReason().str());
   }
@@ -100,6 +119,16 @@ public:
     node->set_module(origin.getModule().str());
     node->set_index(static_cast<int32_t>(placement.index));
     node->set_stage(static_cast<int32_t>(placement.stage));
+  }
+
+  /// The inputs of the nodes so far.
+  void addNodeInputs(ArrayRef<SmallVector<int32_t>> inputs) {
+    auto &listed = *function.mutable_plan()->mutable_nodes();
+    for (auto [number, node, read] :
+         llvm::zip(llvm::seq(listed.size()), listed, inputs))
+      for (int32_t input : read)
+        if (input >= 0 && input < number)
+          node.add_inputs(input);
   }
 
   void addStage(program::StageOp op, const llvm::StringMap<int> &channels,
@@ -117,12 +146,40 @@ public:
       addStep(*stage, call,
               tables.lookupNearestSymbolFrom<program::KernelOp>(
                   call, call.getKernelAttr()));
-    addFigures(op, *stage);
   }
 
   format::Function function;
 
 private:
+  void addMicrobatch(const Pieces &cut, ArrayRef<const Atom *> entrySymbols) {
+    format::Microbatch &microbatch = *function.mutable_microbatch();
+    microbatch.set_rows(cut.piece.upperBound());
+    describe(cut.batch, microbatch.mutable_batch());
+    for (const Atom *symbol : entrySymbols)
+      microbatch.add_symbols(
+          isPiece(*symbol)
+              ? -1
+              : static_cast<int32_t>(postfix.numbers.lookup(symbol->name)));
+  }
+
+  bool isPiece(const Atom &symbol) const {
+    const Atom *piece = pieces ? pieces->piece.getAtom() : nullptr;
+    return piece && piece->name == symbol.name;
+  }
+
+  /// A size of the program's, in the request's symbols.
+  Dim inFirstPiece(const Dim &dim) const {
+    if (!pieces)
+      return dim;
+    Dim rows = min(pieces->batch, pieces->piece.upperBound());
+    auto replace = [&](const Atom &symbol) {
+      return isPiece(symbol) ? rows
+                             : Dim::symbol(symbol.name, symbol.lowerBound,
+                                           symbol.upperBound);
+    };
+    return dim.evaluate(DimAlgebra{replace});
+  }
+
   void describe(const Dim &dim, Expression *expression) const {
     expression->set_text(dim.str());
     for (auto [kind, value] : dim.evaluate(postfix)) {
@@ -156,32 +213,7 @@ private:
                  str(graph::shapeOf(gather.getInput()));
   }
 
-  void addFigures(program::StageOp op, const format::Stage &stage) {
-    format::Plan::Stage *figures = function.mutable_plan()->add_stages();
-    figures->set_stage(stage.stage());
-    figures->set_index(stage.index());
-    double flops = 0;
-    double seconds = 0;
-    for (auto call : op.getOps<program::CallOp>()) {
-      flops += call.getFlops().convertToDouble();
-      seconds += call.getSeconds().convertToDouble();
-    }
-    figures->set_flops(static_cast<int64_t>(flops));
-    figures->set_predicted_seconds(seconds);
-
-    DenseSet<Attribute> places;
-    int64_t bytes = 0;
-    for (auto weight : op.getOps<program::WeightOp>())
-      if (weight.getBytes() != 0 && places.insert(weight.getAtAttr()).second)
-        bytes += weight.getBytes();
-    figures->set_weight_bytes(bytes);
-    bytes += op.getWorkspaceBytes() + op.getParentOp().getScratchBytes();
-    for (const auto *ends : {&stage.reads(), &stage.writes()})
-      for (int channel : *ends)
-        bytes += function.channels(channel).max_bytes();
-    figures->set_peak_bytes(bytes);
-  }
-
+  std::optional<Pieces> pieces;
   Postfix postfix;
   DenseMap<Attribute, int> nodes;
 };
@@ -189,7 +221,11 @@ private:
 } // namespace
 
 format::Function describeProgram(program::FunctionOp function) {
-  FunctionDescriber describer(function.getSymName(), function.getSizeSymbols());
+  SmallVector<Type> inputs, outputs;
+  for (auto channel : function.getOps<program::ChannelOp>())
+    if (channel.getInput() || channel.getOutput())
+      (channel.getInput() ? inputs : outputs).push_back(channel.getType());
+  FunctionDescriber describer(function, inputs, outputs);
   llvm::StringMap<int> channels;
   for (auto channel : function.getOps<program::ChannelOp>()) {
     channels.try_emplace(channel.getSymName(), channels.size());
@@ -207,12 +243,20 @@ format::Function describeProgram(program::FunctionOp function) {
                           {stage.getParentOp().getIndex(), stage.getNumber()});
     describer.addStage(stage, channels, tables);
   }
+  SmallVector<SmallVector<int32_t>> nodeInputs;
+  if (auto lists = function->getAttrOfType<ArrayAttr>(nodeInputsAttr))
+    for (Attribute list : lists) {
+      auto read = dyn_cast<DenseI32ArrayAttr>(list);
+      nodeInputs.emplace_back(read ? read.asArrayRef() : ArrayRef<int32_t>());
+    }
+  describer.addNodeInputs(nodeInputs);
+  addFigures(function, describer.function);
   return std::move(describer.function);
 }
 
 format::Function describeGraph(func::FuncOp function) {
-  FunctionDescriber describer(
-      function.getName(), graph::findBoundSymbols(function.getArgumentTypes()));
+  FunctionDescriber describer(function, function.getArgumentTypes(),
+                              function.getResultTypes());
   for (auto [number, type] : llvm::enumerate(function.getArgumentTypes()))
     describer.addChannel(cast<graph::TensorType>(type),
                          graph::getInputName(function, number), nullptr);
@@ -220,10 +264,15 @@ format::Function describeGraph(func::FuncOp function) {
     describer.addChannel(cast<graph::TensorType>(type), nullptr,
                          graph::getOutputName(function, number));
   DenseSet<Operation *> placeable = graph::findPlaceableOps(function.front());
+  llvm::SetVector<Attribute> nodes;
   for (Operation &op : function.front())
     if (placeable.contains(&op))
-      for (graph::OriginAttr origin : graph::getOrigins(&op))
+      for (graph::OriginAttr origin : graph::getOrigins(&op)) {
         describer.addNode(origin, graph::getPlacement(&op));
+        nodes.insert(origin);
+      }
+  describer.addNodeInputs(
+      findNodeInputs(function.front(), nodes.getArrayRef()));
   return std::move(describer.function);
 }
 

@@ -1,1 +1,1 @@
-stagecut_passes(stagecut_split Split SplitStages.cpp LINK stagecut_program)
+stagecut_passes(stagecut_split Split NodeInputs.cpp SplitStages.cpp LINK stagecut_program)

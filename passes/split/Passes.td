@@ -7,7 +7,8 @@ def SplitStagesPass : Pass<"split-stages", "mlir::ModuleOp"> {
     depends on an input. Leaves a `program.function` with a channel for each
     input, each output and each value that crosses stages, and a `program.device`
     for each device. Ops without a placement are repeated in each stage that
-    needs them, and so are broadcasts, whose inputs are cheaper to send.
+    needs them, and so are broadcasts, whose inputs are cheaper to send. The
+    function keeps its attributes, and gains the edges between the plan's nodes.
   }];
   let options = [
     Option<"devices", "devices", "int64_t", "1", "The least number of devices">,

@@ -3,6 +3,7 @@
 #include "dialects/program/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "passes/split/NodeInputs.h"
 #include "passes/split/Passes.h"
 
 #include <map>
@@ -54,8 +55,7 @@ public:
     for (auto [value, channel] :
          llvm::concat<decltype(outputs)::value_type>(outputs, crossings))
       send(value, channel);
-    for (Stage &stage : llvm::make_second_range(stages))
-      stage.op.setOriginsAttr(builder.getArrayAttr(stage.origins));
+    recordNodes();
     return success();
   }
 
@@ -83,6 +83,7 @@ private:
   void createContainers(int64_t deviceCount) {
     Location location = source.getLoc();
     function = program::FunctionOp::create(builder, location, source.getName());
+    function->setDiscardableAttrs(source->getDiscardableAttrDictionary());
     function.getRegion().emplaceBlock();
     for (Stage &stage : llvm::make_second_range(stages))
       deviceCount = std::max(deviceCount, stage.index + 1);
@@ -115,6 +116,19 @@ private:
     for (graph::OriginAttr origin : graph::getOrigins(op))
       if (credited.insert(origin).second)
         stage.origins.push_back(origin);
+  }
+
+  void recordNodes() {
+    SmallVector<Attribute> nodes;
+    for (Stage &stage : llvm::make_second_range(stages)) {
+      stage.op.setOriginsAttr(builder.getArrayAttr(stage.origins));
+      nodes.append(stage.origins);
+    }
+    SmallVector<Attribute> inputs;
+    for (ArrayRef<int32_t> read : findNodeInputs(source.front(), nodes))
+      inputs.push_back(builder.getDenseI32ArrayAttr(read));
+    if (!inputs.empty())
+      function->setAttr(nodeInputsAttr, builder.getArrayAttr(inputs));
   }
 
   /// Appends `op` to the stage, after whatever it needs that is not there yet.

@@ -5,6 +5,7 @@
 
 #include "runtime/cpu/SharedObject.h"
 #include "runtime/cpu/Team.h"
+#include "runtime/format/Footprint.h"
 #include "stagecut/abi.h"
 
 namespace stagecut::runtime::cpu {
@@ -73,12 +74,12 @@ public:
   CpuDevice(const format::Device &spec, const DeviceFiles &files,
             const std::shared_ptr<Seating> &seating, int index)
       : weights(files.weights),
-        scratchStride(alignUp(spec.scratch_bytes(), falseSharingBytes)),
+        scratchStride(format::scratchStride(spec.scratch_bytes())),
         workspace(Mapping::reserve(spec.workspace_bytes(), "a workspace")),
         scratch(Mapping::reserve(scratchStride * seating->threads(),
                                  "the threads' scratch")),
         code(spec.executable().name(), files.code), team(seating, index) {
-    static_assert(falseSharingBytes % STAGECUT_ALIGNMENT == 0);
+    static_assert(format::falseSharingBytes % STAGECUT_ALIGNMENT == 0);
   }
 
   int threads() const override { return team.size(); }

@@ -3,14 +3,13 @@
 #ifndef STAGECUT_RUNTIME_CPU_SIGNAL_H
 #define STAGECUT_RUNTIME_CPU_SIGNAL_H
 
+#include "runtime/format/Footprint.h"
+
 #include <atomic>
 #include <chrono>
 #include <cstdint>
 
 namespace stagecut::runtime::cpu {
-
-/// Two cache lines, since processors fetch them in pairs.
-inline constexpr size_t falseSharingBytes = 128;
 
 /// How a wait goes, measured from its start. All zeros sleeps at once.
 struct Patience {
@@ -21,7 +20,7 @@ struct Patience {
 
 /// A counter whose changes threads can wait for. What a thread did before
 /// `advance` is visible to those that see the new value.
-class alignas(falseSharingBytes) Signal {
+class alignas(format::falseSharingBytes) Signal {
 public:
   uint32_t current() const { return value.load(std::memory_order_acquire); }
 

@@ -6,6 +6,7 @@ add_library(stagecut_format STATIC
   ElementType.cpp
   Expression.cpp
   Files.cpp
+  Footprint.cpp
   PlanJson.cpp
   Validate.cpp
   manifest.proto)

@@ -4,8 +4,12 @@
 
 #include "runtime/format/ElementType.h"
 #include "runtime/format/Expression.h"
+#include "runtime/format/Footprint.h"
 
 #include <nlohmann/json.hpp>
+
+#include <set>
+#include <thread>
 
 using Json = nlohmann::ordered_json;
 
@@ -64,11 +68,29 @@ static Json describeMicrobatch(const Function &function) {
     return {{"rows", nullptr}, {"pieces", 1}, {"reason", microbatch.reason()}};
   int64_t batch = rangeOf(microbatch.batch(), function).max;
   return {{"rows", microbatch.rows()},
-          {"pieces", (batch - 1) / microbatch.rows() + 1},
+          {"pieces", countPieces(microbatch, batch)},
           {"reason", nullptr}};
 }
 
-std::string toJson(const Function &function) {
+/// Adds what each device's threads take to the peaks in `json`.
+static void countThreads(const Plan &plan, int threads, Json &json) {
+  std::set<int> used;
+  for (const Plan::Stage &stage : plan.stages())
+    if (stage.index() >= 0 && stage.index() < plan.devices_size())
+      used.insert(stage.index());
+  if (used.empty())
+    return;
+  size_t share = alignUp(std::thread::hardware_concurrency(), used.size());
+  size_t count = std::max<size_t>(threads, share / used.size());
+  for (const char *key : {"devices", "stages"})
+    for (Json &item : json[key])
+      if (int index = item["index"]; used.contains(index))
+        item["peak_bytes"] =
+            item["peak_bytes"].get<size_t>() +
+            teamBytes(plan.devices(index).scratch_bytes(), count);
+}
+
+std::string toJson(const Function &function, int threads) {
   auto list = [&](const auto &items) {
     Json array = Json::array();
     for (const auto &item : items)
@@ -85,6 +107,7 @@ std::string toJson(const Function &function) {
   plan["stages"] = list(function.plan().stages());
   plan["transfers"] = list(function.plan().transfers());
   plan["nodes"] = list(function.plan().nodes());
+  countThreads(function.plan(), threads, plan);
   return plan.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -9,10 +9,13 @@
 
 namespace stagecut::format {
 
-/// Gives `inputs`, `outputs`, `symbols`, `stages` and `nodes`. It reads the
-/// plan, the symbols, the ports and their channels, so the function need not
-/// have been compiled. Bytes that are not UTF-8 become U+FFFD.
-std::string toJson(const Function &function);
+/// It reads the plan, the symbols, the ports and their channels, so the
+/// function need not have been compiled. Bytes that are not UTF-8 become
+/// U+FFFD.
+///
+/// Peaks count `threads` on each device, or an equal share of this machine's
+/// hardware threads if that is more.
+std::string toJson(const Function &function, int threads = 0);
 
 } // namespace stagecut::format
 

@@ -72,6 +72,24 @@ static void validatePorts(const Function &function) {
             function.symbols(i).name(), "'");
 }
 
+static void validateMicrobatch(const Function &function) {
+  const Microbatch &microbatch = function.microbatch();
+  require(microbatch.rows() >= 0, "a microbatch has ", microbatch.rows(),
+          " rows");
+  if (microbatch.rows() == 0)
+    return;
+  const Expression &batch = microbatch.batch();
+  require(isWellFormed(batch, function.symbols_size()) &&
+              (asSymbol(batch) || asConstant(batch) > 0),
+          "the batch '", batch.text(), "' is neither a symbol nor a size");
+  for (int symbol : microbatch.symbols())
+    if (symbol != -1)
+      requireIndex(symbol, function.symbols_size(), "symbol");
+  for (const Port &output : function.outputs())
+    require(output.cut(), "every microbatch would write all of output '",
+            output.name(), "'");
+}
+
 /// That data flows only forwards is what rules out deadlock.
 static void validateStages(const Function &function, int deviceCount) {
   require(function.stages_size() > 0, "a function has no stages");
@@ -126,6 +144,7 @@ void validate(const Manifest &manifest) {
   for (const Function &function : manifest.functions()) {
     validateSizes(function);
     validatePorts(function);
+    validateMicrobatch(function);
     validateStages(function, manifest.devices_size());
   }
 }

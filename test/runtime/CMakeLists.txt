@@ -17,6 +17,7 @@ add_executable(stagecut-runtime-tests
   Fixture.cpp
   FormatTest.cpp
   LoadTest.cpp
+  MicrobatchTest.cpp
   SchedulerTest.cpp
   SignatureTest.cpp
   TeamTest.cpp

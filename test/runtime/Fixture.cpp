@@ -159,6 +159,15 @@ void Fixture::addChain(const std::vector<int> &devices,
   }
 }
 
+void Fixture::cutInto(int64_t rows) {
+  format::Microbatch &microbatch = *spec().mutable_microbatch();
+  microbatch.set_rows(rows);
+  *microbatch.mutable_batch() = expression("$0");
+  microbatch.add_symbols(-1);
+  spec().mutable_inputs(0)->set_cut(true);
+  spec().mutable_outputs(0)->set_cut(true);
+}
+
 void Fixture::write(const char *code) {
   FakeHook hook = {
       [](void *context, int number, const StagecutCall *call, int64_t thread) {

@@ -94,6 +94,8 @@ protected:
   /// before a stage adds one, and is given its number and its first element.
   void addChain(const std::vector<int> &devices,
                 const std::function<void(int, int64_t)> &observe = {});
+  /// Cuts x and y along n.
+  void cutInto(int64_t rows);
 
   void write(const char *code = FAKE_DEVICE_1);
   StagecutStatus tryLoad(int threads = 1);

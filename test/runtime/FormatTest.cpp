@@ -201,6 +201,7 @@ TEST_F(Format, PlanSurvivesNamesThatAreNotUtf8) {
   node.set_module("layer.0");
   node.set_index(-1);
   node.set_stage(3);
+  spec().mutable_microbatch()->set_reason("b\xff");
   spec().mutable_plan()->add_stages()->set_weight_bytes(12);
   *spec().mutable_channels(y)->add_shape() = expression("1");
   write();
@@ -211,10 +212,12 @@ TEST_F(Format, PlanSurvivesNamesThatAreNotUtf8) {
     "inputs": [{"name": "x", "type": "int64", "shape": ["n"]}],
     "outputs": [{"name": "y", "type": "int64", "shape": ["n", 1]}],
     "symbols": [{"name": "n", "min": 0, "max": 64}],
+    "microbatch": {"rows": null, "pieces": 1, "reason": "b\ufffd"},
+    "lower_bound_seconds": 0, "devices": [], "transfers": [],
     "stages": [{"stage": 0, "index": 0, "flops": 0, "weight_bytes": 12,
                 "peak_bytes": 0, "predicted_seconds": 0}],
     "nodes": [{"name": "a\ufffd\"b", "op": "Add", "module": "layer.0",
-               "index": -1, "stage": 3}]})"));
+               "index": -1, "stage": 3, "inputs": []}]})"));
 }
 
 } // namespace

@@ -67,14 +67,16 @@ TEST_F(Scheduler, CallerRunsItsOwnStagesOnItsOwnBuffers) {
 #ifdef COUNTS_ALLOCATIONS
 TEST_F(Scheduler, RequestsAllocateNothing) {
   addChain({0, 1, 0});
+  cutInto(2);
   write();
   size_t before = allocations;
   ASSERT_EQ(tryLoad(2), STAGECUT_OK);
   ASSERT_GT(allocations, before + 10) << "the library's are not being counted";
-  Call call({1, 2, 3});
-  ASSERT_EQ(call.run(function), STAGECUT_OK);
+  Call whole({1, 2}), cut({1, 2, 3, 4, 5});
+  ASSERT_EQ(whole.run(function), STAGECUT_OK);
   before = allocations;
   for (int i = 0; i < 20; ++i) {
+    Call &call = i % 2 ? cut : whole;
     ASSERT_EQ(call.run(function), STAGECUT_OK);
     call.submit(function);
     ASSERT_EQ(call.wait(), STAGECUT_OK);
@@ -302,6 +304,8 @@ protected:
 };
 
 TEST_P(RandomGraph, ServesManyCallers) {
+  if (GetParam() >= 24)
+    cutInto(GetParam() - 20);
   load(1 + GetParam() % 3);
   makeRequests(0);
   std::vector<std::jthread> callers;
@@ -309,7 +313,7 @@ TEST_P(RandomGraph, ServesManyCallers) {
     callers.emplace_back([this, seed] { makeRequests(seed); });
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph, ::testing::Range(0, 24));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph, ::testing::Range(0, 40));
 
 } // namespace
 } // namespace stagecut::test

@@ -248,7 +248,8 @@ typedef struct StagecutTiming {
   const char *kernel;
   /// The innermost module that holds those of its nodes that have one.
   const char *module;
-  /// Of one run, with every symbol at its bound.
+  /// Of one run, with every symbol at its bound. The microbatches of a request
+  /// make one run.
   double flops;
   int64_t runs;
   /// Summed over the runs.
