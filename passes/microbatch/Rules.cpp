@@ -157,7 +157,13 @@ struct Rules {
     return {{{op.getLhs(), share}, {op.getRhs(), isShared ? Share() : share}}};
   }
 
-  Needs rule(AttentionOp op) const { return unless(axis >= rank - 2, op); }
+  Needs rule(AttentionOp op) const {
+    Needs needs = unless(axis == rank - 1, op);
+    // Each query reads all keys and values.
+    if (axis == rank - 2)
+      needs.operands[1].share = needs.operands[2].share = {};
+    return needs;
+  }
 
   Needs rule(ConvOp op) const {
     if (axis != 0)

@@ -90,6 +90,15 @@ func.func @batched_products(%x: !graph.tensor<f32[4, 3, 3]>, %y: !graph.tensor<f
 
 // -----
 
+// CHECK-LABEL: @batch_of_queries
+// CHECK-SAME: array<i1: true, false>
+func.func @batch_of_queries(%x: !graph.tensor<f32[4, 4]>, %w: !graph.tensor<f32[4, 4]>) -> !graph.tensor<f32[4, 4]> {
+  %0 = graph.attention %x, %w, %w, %x {scale = 1.0} : (!graph.tensor<f32[4, 4]>, !graph.tensor<f32[4, 4]>, !graph.tensor<f32[4, 4]>, !graph.tensor<f32[4, 4]>) -> !graph.tensor<f32[4, 4]>
+  return %0 : !graph.tensor<f32[4, 4]>
+}
+
+// -----
+
 // CHECK-LABEL: @batch_in_columns
 // CHECK: graph.matmul {{.*}} (!graph.tensor<f32[4, 3]>, !graph.tensor<f32[3, 2]>)
 func.func @batch_in_columns(%x: !graph.tensor<f32[4, 3]>, %w: !graph.tensor<f32[4, 3]>) -> !graph.tensor<f32[4, 4]> {

@@ -46,7 +46,7 @@ func.func @product_of_rows(%x: !graph.tensor<f32[4, 4]>) -> !graph.tensor<f32[4,
 // -----
 
 func.func @attention(%x: !graph.tensor<f32[4, 4]>) -> !graph.tensor<f32[4, 4]> {
-  // expected-error @below {{combines the rows}}
+  // expected-error @below {{reads across the rows}}
   %y = graph.attention %x, %x, %x {scale = 1.0} : (!graph.tensor<f32[4, 4]>, !graph.tensor<f32[4, 4]>, !graph.tensor<f32[4, 4]>) -> !graph.tensor<f32[4, 4]>
   return %y : !graph.tensor<f32[4, 4]>
 }
