@@ -62,6 +62,25 @@ void Kernel::finish(const Position &position, Lanes lanes, Value vector) {
     output.at(position).store(get(result), output.stride(lanes.axis));
 }
 
+void Kernel::prefetch(const Position &position, Lanes lanes) const {
+  for (auto [number, operand] : llvm::enumerate(operands)) {
+    if (number < op->getRegion(0).getNumArguments() &&
+        llvm::is_contained(anchor->getOperands(),
+                           op->getRegion(0).getArgument(number)))
+      continue;
+    int64_t width = graph::byteWidth(operand.base.element);
+    Dim bytes = width;
+    for (int64_t axis = 0; axis < operand.layout.rank(); ++axis)
+      bytes = bytes *
+              (operand.layout.varies(axis) ? operand.layout.shape[axis] : 1);
+    if (bytes.upperBound() <= e.target.l1Bytes ||
+        operand.layout.strides[lanes.axis] != 1)
+      continue;
+    for (int64_t lane = 0; lane < lanes.width; lane += cacheLineBytes / width)
+      (operand.at(position) + lane).prefetch();
+  }
+}
+
 void Kernel::fail(Index value) {
   e.callHost(offsetof(StagecutHost, fail), {site, value});
 }

@@ -66,6 +66,8 @@ public:
   Value provided;
 
   void finish(const Position &position, Lanes lanes, Value vector);
+  /// Starts to fetch what `finish` will touch of the large operands there.
+  void prefetch(const Position &position, Lanes lanes) const;
   void fail(Index value);
 
   /// Without an anchor, axes mean nothing. This joins those that every operand

@@ -63,6 +63,18 @@ void emitTiledContraction(Kernel &kernel) {
     Index firstTile = blocks.firstTile(digits[1]);
     Index endTile = blocks.firstTile(digits[1] + 1);
     e.loop(firstTile, endTile, 1, [&](Index tile) {
+      Index rows = tiles.height(tile);
+      auto at = [&, first = tiles.firstRow(tile)](Index row,
+                                                  Index column) -> Position {
+        return {{c.batchAxes, batch},
+                {c.rowAxes, first + row},
+                {{c.columnAxis}, firstColumn + column}};
+      };
+      // The rows of a panel are too far apart for the processor to foresee.
+      e.loop(0, rows, 1, [&](Index row) {
+        kernel.prefetch(at(row, 0), {c.columnAxis, columns});
+      });
+
       TileJob job{{}, c.lhsDepth, panel, columns, sums, columns};
       // A lone tile reads at the speed of memory, which the processor foresees.
       if (isPacked && blocks.usual > 1)
@@ -71,15 +83,10 @@ void emitTiledContraction(Kernel &kernel) {
           tile, [&](Index row) { return left + e.locate(row, c.lhsRows); },
           job);
 
-      Index firstRow = tiles.firstRow(tile);
-      Index rows = tiles.height(tile);
       forPanelColumns(
           e, number, columns, c.columns(), [&](Index column, int64_t width) {
             e.loop(0, rows, 1, [&](Index row) {
-              kernel.finish({{c.batchAxes, batch},
-                             {c.rowAxes, firstRow + row},
-                             {{c.columnAxis}, firstColumn + column}},
-                            {c.columnAxis, width},
+              kernel.finish(at(row, column), {c.columnAxis, width},
                             (sums + row * columns + column).load(width));
             });
           });
