@@ -11,6 +11,15 @@ BIN = ROOT / "build/bin"
 CORES = sorted(os.sched_getaffinity(0))
 
 
+def two_cores() -> list[int]:
+    """Two of the usable processors that are not hardware threads of one core, if there are such."""
+    listing = subprocess.check_output(["lscpu", "--parse=CPU,CORE"], text=True)
+    rows = [line.split(",") for line in listing.splitlines() if not line.startswith("#")]
+    core = {int(processor): number for processor, number in rows}
+    first, *others = CORES
+    return [first, min(others, key=lambda processor: core[processor] == core[first])]
+
+
 @dataclass(frozen=True)
 class Machine:
     processor: str

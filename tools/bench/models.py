@@ -20,25 +20,30 @@ Arrays = Mapping[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Workload:
-    """A model at batch size 1."""
+    """A model, and the size of one request."""
 
     model: str
     tokens: int = 0
+    batch: int = 1
 
     @property
     def name(self) -> str:
-        return f"{self.model}-{self.tokens}" if self.tokens else self.model
+        name = f"{self.model}-{self.tokens}" if self.tokens else self.model
+        return name if self.batch == 1 else f"{name}-b{self.batch}"
 
     @property
     def dims(self) -> dict[str, int]:
         """Sizes for the dimensions that the file leaves open."""
-        return {"batch_size": 1, "sequence_length": self.tokens} if self.model == "minilm" else {}
+        if self.model != "minilm":
+            return {}
+        return {"batch_size": self.batch, "sequence_length": self.tokens}
 
     def inputs(self) -> Arrays:
         random = np.random.default_rng(0)
         if not self.tokens:
-            return {"pixel_values": random.standard_normal((1, 3, 224, 224), dtype=np.float32)}
-        ids = random.integers(1000, 30000, (1, self.tokens))
+            side = 128 if self.model == "unet" else 224
+            return {"pixel_values": random.standard_normal((self.batch, 3, side, side), np.float32)}
+        ids = random.integers(1000, 30000, (self.batch, self.tokens))
         if self.model == "gpt2":
             return {"input_ids": ids}
         # Ending in padding makes the mask matter to the result.
@@ -68,11 +73,22 @@ class Workload:
         return [sys.executable, "-m", "tools.bench.pytorch", self.name, *arguments]
 
 
+SHORT_MINILM = Workload("minilm", 32)
 MINILM = Workload("minilm", 128)
 BERT = Workload("bert", 128)
+GPT2 = Workload("gpt2", 64)
+RESNET50 = Workload("resnet50")
+
 # The geometric mean is over these.
-SUITE = [MINILM, BERT, Workload("gpt2", 64), Workload("resnet18"), Workload("resnet50")]
-WORKLOADS = {w.name: w for w in [Workload("minilm", 32), MINILM, Workload("minilm", 512), *SUITE]}
+SUITE = [MINILM, BERT, GPT2, Workload("resnet18"), RESNET50]
+# What each section runs unless told otherwise.
+SECTIONS = {
+    "latency": [SHORT_MINILM, Workload("minilm", 512), *SUITE],
+    "balance": [RESNET50, BERT, GPT2, Workload("vit"), Workload("unet")],
+    "pipeline": [SHORT_MINILM, MINILM, BERT, RESNET50],
+    "compile": [BERT],
+}
+WORKLOADS = {workload.name: workload for section in SECTIONS.values() for workload in section}
 
 
 def relative_error(actual: NDArray[Any], expected: NDArray[Any]) -> float:

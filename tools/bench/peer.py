@@ -22,24 +22,21 @@ class Setting:
     entries: dict[str, str] = field(default_factory=dict)
 
 
-def settings_for(workload: Workload) -> dict[str, Setting]:
-    settings = {
-        "default": Setting(),
-        "no layout changes": Setting(level="ORT_ENABLE_EXTENDED"),
-        "dynamic blocks": Setting(entries={"session.dynamic_block_base": "4"}),
-    }
-    if len(CORES) > 1:
+def settings_for(workload: Workload, threads: int = len(CORES)) -> dict[str, Setting]:
+    settings = {"default": Setting(), "no layout changes": Setting(level="ORT_ENABLE_EXTENDED")}
+    if threads > 1:
+        settings["dynamic blocks"] = Setting(entries={"session.dynamic_block_base": "4"})
         # The list numbers processors from 1, and leaves out the calling thread.
-        cores = ";".join(str(core + 1) for core in CORES[1:])
+        cores = ";".join(str(core + 1) for core in CORES[1:threads])
         settings["pinned"] = Setting(entries={"session.intra_op_thread_affinities": cores})
     if workload.dims:
         settings["fixed sizes"] = Setting(fixed_sizes=True)
     return settings
 
 
-def open_session(workload: Workload, setting: Setting) -> Any:
+def open_session(workload: Workload, setting: Setting, threads: int = len(CORES)) -> Any:
     options = ort.SessionOptions()
-    options.intra_op_num_threads = len(CORES)
+    options.intra_op_num_threads = threads
     options.graph_optimization_level = getattr(ort.GraphOptimizationLevel, setting.level)
     for key, value in setting.entries.items():
         options.add_session_config_entry(key, value)
@@ -51,14 +48,11 @@ def open_session(workload: Workload, setting: Setting) -> Any:
 
 
 def fastest_session(workload: Workload, schedule: Schedule) -> tuple[str, Any]:
-    """Chooses by a trial of its own, so that the choice does not bias the figure."""
     inputs = workload.inputs()
     sessions = {name: open_session(workload, s) for name, s in settings_for(workload).items()}
-    trial = Schedule(min(schedule.rounds, 3), schedule.seconds / 2)
-    times = trial.medians(
+    best = schedule.fastest(
         {name: one_at_a_time(partial(s.run, None, inputs)) for name, s in sessions.items()}
     )
-    best = min(times, key=times.__getitem__)
     return best, sessions[best]
 
 

@@ -1,34 +1,21 @@
-"""The benchmarks. Each prints a Markdown table, a row as soon as it is measured."""
+"""The benchmarks of one device: latency, and the cost of compiling."""
 
-import itertools
 import os
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import stagecut as sc
 
 from .machine import BIN, Machine
-from .models import ROOT, SUITE, Arrays, Workload
-from .peer import Setting, checked_error, fastest_session, open_session
-from .timing import Schedule, Turn, one_at_a_time
-
-
-class Table:
-    def __init__(self, title: str, *columns: str) -> None:
-        self.widths = [max(len(column), 10) for column in columns]
-        print(f"\n## {title}\n")
-        self.row(*columns)
-        self.row(*("-" * (width - 1) + ":" for width in self.widths))
-
-    def row(self, *cells: str) -> None:
-        padded = (cell.rjust(width) for cell, width in zip(cells, self.widths, strict=True))
-        print("|", " | ".join(padded), "|", flush=True)
+from .models import ROOT, SUITE, Workload
+from .peer import checked_error, fastest_session
+from .table import Table
+from .timing import Schedule, one_at_a_time
 
 
 def latency(workloads: Sequence[Workload], schedule: Schedule, machine: Machine) -> None:
@@ -69,46 +56,6 @@ def latency(workloads: Sequence[Workload], schedule: Schedule, machine: Machine)
         )
 
 
-def pipelined(executable: sc.Executable, inputs: Arrays) -> Turn:
-    """The mean time between at least five results, once the pipeline is full."""
-
-    def turn(seconds: float) -> float:
-        with closing(executable.map(itertools.repeat(inputs))) as results:
-            next(results)
-            next(results)
-            start = time.perf_counter()
-            count = 0
-            while (elapsed := time.perf_counter() - start) < seconds or count < 5:
-                next(results)
-                count += 1
-        return elapsed / count
-
-    return turn
-
-
-def throughput(workloads: Sequence[Workload], schedule: Schedule) -> None:
-    table = Table(
-        "Requests per second, with one core per device",
-        *("Model", "One device", "Two devices", "Scaling", "Error"),
-    )
-    for workload in workloads:
-        inputs = workload.inputs()
-        session = open_session(workload, Setting())
-        turns, errors = {}, []
-        for name, devices in (("one", 1), ("two", 2)):
-            executable = sc.compile(workload.path(), devices=devices, dims=workload.dims, threads=1)
-            errors.append(checked_error(workload, session, executable.run(inputs)))
-            turns[name] = pipelined(executable, inputs)
-        times = schedule.medians(turns)
-        table.row(
-            workload.name,
-            f"{1 / times['one']:.2f}",
-            f"{1 / times['two']:.2f}",
-            f"{times['one'] / times['two']:.2f}x",
-            f"{max(errors):.1e}",
-        )
-
-
 def run_measured(command: Sequence[str], work: str) -> tuple[str, int]:
     """A command's output and its peak resident bytes, with caches that start empty.
 
@@ -131,6 +78,9 @@ def compilation(workloads: Sequence[Workload], schedule: Schedule) -> None:
         *("Weights, MB", "stagecut peak, MB", "torch.compile peak, MB"),
     )
     for workload in workloads:
+        # MiniLM is a download, with no export here to compare with.
+        if workload.model == "minilm":
+            continue
         path = workload.path()
         ours, theirs, our_peak, their_peak = [], [], 0, 0
         for _ in range(min(schedule.rounds, 3)):

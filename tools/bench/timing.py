@@ -28,6 +28,11 @@ class Schedule:
             order.reverse()
         return {name: statistics.median(values) for name, values in samples.items()}
 
+    def fastest(self, engines: Mapping[str, Turn]) -> str:
+        """Chooses by a trial of its own, so that the choice does not bias the figure."""
+        times = Schedule(min(self.rounds, 3), self.seconds / 2).medians(engines)
+        return min(times, key=times.__getitem__)
+
 
 def one_at_a_time(call: Callable[[], object]) -> Turn:
     """The median time of at least three calls, after one that wakes the engine's threads."""
