@@ -159,7 +159,7 @@ std::string describeMicrobatch(const Json &microbatch) {
     return concat("size ", microbatch.at("rows"), ", in up to ",
                   microbatch.at("pieces"), " pieces");
   std::string reason = text(microbatch.at("reason"));
-  return reason.empty() ? "none" : "none: " + reason;
+  return reason.empty() ? "none" : "none (" + reason + ")";
 }
 
 std::vector<Fact> gatherFacts(const Json &plan) {

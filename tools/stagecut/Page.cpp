@@ -26,6 +26,7 @@ struct Stage {
 
 /// When each stage would run each job if all were submitted at once. As in the
 /// runtime, a free device takes the oldest job that one of its stages can run.
+/// Unlike there, a stage never waits for a channel to have a free buffer.
 Json predictTimeline(const Json &plan) {
   int pieces = plan.at("microbatch").at("pieces");
   int count = static_cast<int>(plan.at("stages").size());
