@@ -16,8 +16,9 @@ const Share leadingRows{0};
 
 class Prover {
 public:
-  Prover(func::FuncOp function, const Dim &batch)
-      : function(function) { proof.batch = batch; }
+  Prover(func::FuncOp function, const Dim &batch) : function(function) {
+    proof.batch = batch;
+  }
 
   std::variant<Proof, Refusal> run() {
     std::optional<Refusal> refusal = needOutputs();

@@ -64,11 +64,16 @@ private:
     return divideExactly(size, pieces.batch).value_or(0) * pieces.piece;
   }
 
-  TensorType typeOfShare(Value value, const Share &share) const {
-    Shape shape(shapeOf(value));
-    if (!share.isWhole())
+  graph::TensorType typeOfShare(Value value, const Share &share) {
+    if (share.isWhole())
+      return typeOf(value);
+    graph::TensorType &type = shrunk[{value.getType(), share.axis}];
+    if (!type) {
+      Shape shape(shapeOf(value));
       shape[share.axis] = shrink(shape[share.axis]);
-    return TensorType::get(shape, elementTypeOf(value));
+      type = graph::TensorType::get(shape, elementTypeOf(value));
+    }
+    return type;
   }
 
   Value lookUp(const Need &need) const {
@@ -120,6 +125,8 @@ private:
   const Proof &proof;
   OpBuilder builder;
   Pieces pieces;
+  /// By the whole type and the axis. A model has few types, and sizes are slow.
+  DenseMap<std::pair<Type, int64_t>, graph::TensorType> shrunk;
   /// From the source's values.
   DenseMap<Value, SmallVector<std::pair<Share, Value>, 1>> built;
 };
