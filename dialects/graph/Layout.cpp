@@ -105,4 +105,12 @@ AxisOrder Layout::order() const {
   return order;
 }
 
+int64_t Layout::innerAxis() const {
+  AxisOrder axes = order();
+  for (int64_t axis : llvm::reverse(axes))
+    if (varies(axis))
+      return axis;
+  return -1;
+}
+
 } // namespace stagecut::graph

@@ -50,6 +50,8 @@ struct Layout {
   }
   /// By falling stride. Axes that do not vary keep their places.
   AxisOrder order() const;
+  /// The axis along which the nearest elements lie; -1 if no axis varies.
+  int64_t innerAxis() const;
   int64_t rank() const { return std::ssize(shape); }
 };
 

@@ -68,9 +68,9 @@ private:
   void lowerView(Operation *op) {
     View view = views.lookup(op->getOperand(0));
     std::optional<Layout> layout;
-    // A plain layout takes any reshape, so this copies once at most.
+    // The order is one that takes the reshape, so this copies once at most.
     while (!(layout = view.layout.through(op)))
-      view = copy(view, graph::plainOrder(view.layout.rank()));
+      view = copy(view, chooseCopyOrder(view.layout, op->getResult(0)));
     view.layout = *layout;
     views[op->getResult(0)] = view;
   }

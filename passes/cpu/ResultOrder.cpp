@@ -77,4 +77,16 @@ AxisOrder chooseResultOrder(graph::FusionOp fusion,
   return natural;
 }
 
+AxisOrder chooseCopyOrder(const Layout &source, Value reshaped) {
+  // Keeping the inner axis makes the copy fast, and keeps channels innermost.
+  int64_t inner = source.innerAxis();
+  AxisOrder kept =
+      computePermutationVector(source.rank(), inner, source.rank() - 1);
+  std::optional<Layout> layout =
+      Layout::dense(source.shape, kept).reshaped(graph::shapeOf(reshaped));
+  return layout && needsNoCopy(reshaped, *layout)
+             ? kept
+             : graph::plainOrder(source.rank());
+}
+
 } // namespace stagecut::cpu

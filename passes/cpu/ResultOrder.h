@@ -17,6 +17,9 @@ graph::AxisOrder
 chooseResultOrder(graph::FusionOp fusion,
                   ArrayRef<std::optional<graph::Layout>> inputs);
 
+/// An order in which to copy `source` so that strides can express `reshaped`.
+graph::AxisOrder chooseCopyOrder(const graph::Layout &source, Value reshaped);
+
 } // namespace stagecut::cpu
 
 #endif // STAGECUT_PASSES_CPU_RESULTORDER_H

@@ -4,13 +4,35 @@ import math
 import platform
 
 import numpy as np
+import onnx
 import pytest
 
 import stagecut as sc
 from conftest import assert_same, check, normal, parse_model, reference
 
-# An older instruction set has other vector widths and tiles, and runs here too.
-TARGETS = ["host", "sse4"] if platform.machine() == "x86_64" else ["host"]
+
+@pytest.fixture(params=["avx512", "avx2", "sse4", "neon"])
+def check_tiles(request, cli):
+    """Like `check`, with one target's vectors and tiles lowered to this processor's instructions."""
+
+    def run(model, *requests, dims=None, tolerance):
+        onnx.save(model, "model.onnx")
+        ranges = [f"--dim={name}={low}..{high}" for name, (low, high) in (dims or {}).items()]
+        cli(
+            "compile",
+            "model.onnx",
+            *ranges,
+            "--target",
+            request.param,
+            "--emit=kernels",
+            "-o",
+            "code.mlir",
+        )
+        executable = sc.compile("code.mlir", target="host")
+        for inputs in requests:
+            assert_same(executable.run(inputs), reference(model, inputs), tolerance)
+
+    return run
 
 
 class Cases:
@@ -65,8 +87,7 @@ def attention(cases, query, key, value, mask=None, zero_nan=False):
     return cases.output("MatMul", weights, value)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-def test_matmul(target):
+def test_matmul(check_tiles):
     cases = Cases()
     for rows, depth, columns in [
         (1, 1, 1),
@@ -87,10 +108,10 @@ def test_matmul(target):
     cases.output("MatMul", cases.input(2, 1, 9, 11), cases.weight(3, 11, 20))
     cases.output("MatMul", cases.input(2, 3, 9, 11), cases.input(2, 1, 11, 20))
     cases.output("MatMul", cases.input(301, 1500), cases.weight(1500, 100))
-    check(cases.model(), cases.request(), target=target, tolerance=1e-5)
+    check_tiles(cases.model(), cases.request(), tolerance=1e-5)
 
 
-def test_matmul_at_ranged_sizes():
+def test_matmul_at_ranged_sizes(check_tiles):
     cases = Cases()
     x = cases.input("m", 40)
     cases.output("Tanh", cases.op("MatMul", x, cases.weight(40, 50)))
@@ -99,7 +120,15 @@ def test_matmul_at_ranged_sizes():
     sizes = [(m, m * 7 % 41, 70 - m) for m in range(1, 70)]
     requests = [cases.request(m=m, k=k + 1, n=n) for m, k, n in sizes]
     dims = {"m": (1, 69), "k": (1, 41), "n": (1, 69)}
-    check(cases.model(), *requests, dims=dims, tolerance=1e-5)
+    check_tiles(cases.model(), *requests, dims=dims, tolerance=1e-5)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86")
+def test_without_fma():
+    cases = Cases()
+    x = cases.op("MatMul", cases.input(1, 2, 19, 33), cases.weight(33, 21))
+    attention(cases, x, cases.op("Erf", x), cases.op("Exp", cases.op("Tanh", x)))
+    check(cases.model(), cases.request(), target="sse4", tolerance=1e-5)
 
 
 def test_empty_depth_gives_zeros():
@@ -110,8 +139,7 @@ def test_empty_depth_gives_zeros():
     assert executable.run(cases.request(m=0, k=4))[name].shape == (0, 20)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-def test_convolution(target):
+def test_convolution(check_tiles):
     cases = Cases()
     for shape, filters, attributes in [
         # Winograd's algorithm in each size, with ragged patches, channels and padding.
@@ -136,7 +164,7 @@ def test_convolution(target):
         # After another convolution the channels are innermost.
         mixed = cases.op("Conv", x, cases.weight(shape[1], shape[1], *[1] * (len(shape) - 2)))
         cases.output(conv, mixed, cases.input(*filters))
-    check(cases.model(), cases.request(), target=target, tolerance=2e-5)
+    check_tiles(cases.model(), cases.request(), tolerance=2e-5)
 
 
 def test_convolution_at_ranged_sizes():
@@ -154,8 +182,7 @@ def test_convolution_at_ranged_sizes():
     check(cases.model(), *requests, dims={"n": (1, 3), "h": (1, 80), "w": (1, 80)}, tolerance=2e-5)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-def test_attention(target):
+def test_attention(check_tiles):
     cases = Cases()
     query, key = cases.input(2, 3, "q", 20), cases.input(2, 3, "k", 20)
     attention(cases, query, key, cases.input(2, 3, "k", 37), cases.input(2, 1, 1, "k"))
@@ -164,9 +191,7 @@ def test_attention(target):
         cases, cases.input(1, 2, 19, 32), cases.input(1, 2, 45, 32), cases.weight(1, 2, 45, 32)
     )
     requests = [cases.request(q=q, k=k) for q, k in [(1, 1), (1, 70), (5, 16), (23, 33), (40, 7)]]
-    check(
-        cases.model(), *requests, dims={"q": (1, 40), "k": (1, 70)}, target=target, tolerance=1e-5
-    )
+    check_tiles(cases.model(), *requests, dims={"q": (1, 40), "k": (1, 70)}, tolerance=1e-5)
 
 
 @pytest.mark.parametrize("zero_nan", [False, True])
@@ -209,15 +234,14 @@ def test_logarithm():
     np.testing.assert_allclose(sc.compile(model).run({"x": x})["y"], expected, rtol=5e-7)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-def test_transposing_maps(target):
+def test_transposing_maps(check_tiles):
     cases = Cases()
     cases.output("Transpose", cases.input(150, 37))
     swapped = cases.op("Transpose<perm=[2,1,0]>", cases.input("m", 3, "n"))
     cases.output("Add", cases.input("n", 1, "m"), swapped)
     cases.output("Add", cases.input("n", 3, "m"), swapped)
     requests = [cases.request(m=m, n=n) for m, n in [(1, 1), (16, 64), (33, 200), (70, 9)]]
-    check(cases.model(), *requests, dims={"m": (1, 70), "n": (1, 200)}, target=target, tolerance=0)
+    check_tiles(cases.model(), *requests, dims={"m": (1, 70), "n": (1, 200)}, tolerance=0)
 
 
 @pytest.mark.parametrize("opt_level", [0, 2])

@@ -166,6 +166,15 @@ def convolutions(g):
     g.Conv(g.input("n", 2, "m"), g.input(3, 2, 4), auto_pad="VALID")
     g.Conv(g.input(1, 2, 4, "m", 5), g.weight(3, 2, 2, 3, 2))
     g.ConvTranspose(x, g.weight(6, 3, 2, 2), g.weight(3), strides=[2, 2])
+    g.ConvTranspose(
+        x,
+        g.weight(6, 5, 4, 1),
+        g.weight(5),
+        strides=[2, 3],
+        pads=[1, 0, 1, 0],
+        output_padding=[1, 2],
+    )
+    g.ConvTranspose(x, g.weight(6, 1, 3, 3), group=3, strides=[1, 2], dilations=[3, 2])
     shape = {"strides": [3, 2], "pads": [1, 3, 0, 1], "output_padding": [1, 1]}
     g.ConvTranspose(x, g.weight(6, 2, 3, 2), group=2, dilations=[2, 1], **shape)
     g.ConvTranspose(x, g.weight(6, 2, 3, 3), strides=[2, 2], auto_pad="SAME_UPPER")

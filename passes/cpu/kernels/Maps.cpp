@@ -10,8 +10,8 @@ namespace {
 /// Whether neighbours in `input` lie along another axis than in the result, and
 /// both axes are long enough to exchange them in whole vectors.
 bool liesAcross(const Kernel &kernel, const Operand &input) {
-  int64_t along = getInnerAxis(kernel.result());
-  int64_t across = getInnerAxis(input.layout);
+  int64_t along = kernel.result().innerAxis();
+  int64_t across = input.layout.innerAxis();
   auto isLong = [&](int64_t axis) {
     return input.layout.shape[axis].upperBound() >= kernel.e.lanes();
   };
@@ -28,8 +28,8 @@ void emitTransposing(Kernel &kernel) {
   Emitter &e = kernel.e;
   const Operand &input = kernel.input(kernel.provided);
   ArrayRef<Dim> shape = input.layout.shape;
-  int64_t along = getInnerAxis(kernel.result());
-  int64_t across = getInnerAxis(input.layout);
+  int64_t along = kernel.result().innerAxis();
+  int64_t across = input.layout.innerAxis();
   graph::AxisOrder others = graph::plainOrder(shape.size());
   llvm::erase_if(others,
                  [&](int64_t axis) { return axis == along || axis == across; });

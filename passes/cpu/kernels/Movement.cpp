@@ -55,7 +55,7 @@ void emit(Kernel &kernel, graph::PadOp op) {
   Emitter &e = kernel.e;
   const Operand &input = kernel.input(op.getInput());
   bool isConstant = op.getMode() == graph::PadMode::Constant;
-  int64_t inner = getInnerAxis(kernel.result());
+  int64_t inner = kernel.result().innerAxis();
 
   auto fill = [&](ArrayRef<Index>, Lanes lanes) {
     return kernel.input(op.getValue()).base.load(lanes.width, 0);
@@ -94,7 +94,7 @@ void emit(Kernel &kernel, graph::PadOp op) {
       .emit(kernel, [&](ArrayRef<Index> at, Lanes lanes) {
         return read(at, lanes, inner);
       });
-  for (auto [begin, count] :
+  for (const auto &[begin, count] :
        {std::pair(Dim(0), low), std::pair(low + size, op.getHigh()[inner])}) {
     Nest border{.partAxis = inner, .partBegin = begin, .partSize = count};
     if (isConstant)
@@ -109,7 +109,7 @@ void emit(Kernel &kernel, graph::GatherOp op) {
   const Operand &input = kernel.input(op.getInput());
   int64_t first = op.getAxisAttr().getInt();
   int64_t indexRank = graph::rankOf(op.getIndices().front());
-  int64_t inner = getInnerAxis(kernel.result());
+  int64_t inner = kernel.result().innerAxis();
   // Neighbours along an indexed axis are not neighbours in the input.
   bool isIndexed = first <= inner && inner < first + indexRank;
 

@@ -2,14 +2,6 @@
 
 namespace stagecut::cpu {
 
-int64_t getInnerAxis(const graph::Layout &layout) {
-  graph::AxisOrder order = layout.order();
-  for (int64_t axis : llvm::reverse(order))
-    if (layout.varies(axis))
-      return axis;
-  return Lanes::noAxis;
-}
-
 void Nest::emit(Kernel &kernel,
                 function_ref<Value(ArrayRef<Index>, Lanes)> produce) const {
   Emitter &e = kernel.e;
@@ -19,7 +11,7 @@ void Nest::emit(Kernel &kernel,
   if (product(part.shape) == 0)
     return;
 
-  int64_t inner = getInnerAxis(kernel.result());
+  int64_t inner = kernel.result().innerAxis();
   Dim length = inner == Lanes::noAxis ? 1 : part.shape[inner];
   graph::AxisOrder outer = kernel.result().order();
   llvm::erase(outer, inner);

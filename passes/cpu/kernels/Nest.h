@@ -7,9 +7,6 @@
 
 namespace stagecut::cpu {
 
-/// The axis along which neighbours in `layout` lie, if any axis varies.
-int64_t getInnerAxis(const graph::Layout &layout);
-
 struct Nest {
   /// The widest vector; a power of two.
   int64_t width = 1;

@@ -23,7 +23,7 @@ void emit(Kernel &kernel, graph::ReduceOp op) {
   // The lanes lie along the input's inner axis, whether it is reduced or kept.
   Dim run = 1;
   Dim runStride = 0;
-  if (llvm::is_contained(op.getAxes(), getInnerAxis(input.layout))) {
+  if (llvm::is_contained(op.getAxes(), input.layout.innerAxis())) {
     run = reduced.shape.pop_back_val();
     runStride = reduced.strides.pop_back_val();
   }
@@ -53,7 +53,7 @@ void emit(Kernel &kernel, graph::MatmulOp op) {
   const Operand &lhs = kernel.input(op.getLhs());
   const Operand &rhs = kernel.input(op.getRhs());
   Type element = lhs.base.element;
-  bool alongColumns = getInnerAxis(kernel.result()) == lhs.layout.rank() - 1;
+  bool alongColumns = kernel.result().innerAxis() == lhs.layout.rank() - 1;
 
   auto produce = [&](ArrayRef<Index> at, Lanes lanes) {
     Indices left(at);

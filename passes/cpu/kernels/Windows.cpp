@@ -43,8 +43,7 @@ Values foldWindow(Emitter &e, Op op, ArrayRef<Dim> window, ArrayRef<Index> at,
 
 /// Windows are vectorised across channels only.
 Nest channelNest(Kernel &kernel, bool channelsAreIndependent) {
-  bool vectorised =
-      channelsAreIndependent && getInnerAxis(kernel.result()) == 1;
+  bool vectorised = channelsAreIndependent && kernel.result().innerAxis() == 1;
   return {.width = vectorised ? kernel.e.lanes(accumulators) : 1, .grain = 256};
 }
 

@@ -88,70 +88,116 @@ Integers filterSizes(Node &n) {
   return sizes;
 }
 
-Value convolve(Node &n, Value x, Value filter, const WindowSteps &steps) {
+Value convolve(Node &n, Value filter, const WindowSteps &steps) {
   int64_t groups = n.integer("group");
-  Shape shape(shapeOf(x));
+  Shape shape(shapeOf(n.input()));
   shape[1] = shapeOf(filter)[1] * groups;
-  Value result = n.conv(n.conform(x, shape, "the channels must fit the filter"),
-                        filter, groups, steps);
+  return n.conv(n.conform(n.input(), shape, "the channels must fit the filter"),
+                filter, groups, steps);
+}
+
+Value addBias(Node &n, Value x) {
   Value bias = n.optionalInput(2);
   if (!bias)
-    return result;
+    return x;
   Shape channels(rankOf(x) - 1, 1);
-  channels[0] = shapeOf(filter)[0];
-  return n.add(result, n.reshape(bias, channels));
+  channels[0] = shapeOf(x)[1];
+  return n.add(x, n.reshape(bias, channels));
 }
 
 Value conv(Node &n) {
   Windows windows(n, filterSizes(n));
   windows.applyAutoPad();
   windows.requireFit(n);
-  return convolve(n, n.input(0), n.input(1), windows.steps);
+  return addBias(n, convolve(n, n.input(1), windows.steps));
 }
 
-/// From [C, O / groups, ...] to a mirrored [O, C / groups, ...].
-Value transposeFilter(Node &n) {
-  Value filter = n.input(1);
+Value padWithZeros(Node &n, Value x, ArrayRef<Dim> low, ArrayRef<Dim> high) {
+  return n.pad(x, n.scalarLike(x, 0), PadMode::Constant, low, high);
+}
+
+/// Cuts an axis of a transposed convolution's filter into two: its taps,
+/// mirrored, and the `phases` outputs that share an input position.
+Value splitPhases(Node &n, Value filter, int64_t axis, int64_t phases,
+                  int64_t dilation) {
+  Shape shape(shapeOf(filter));
+  Dim extent = (shape[axis] - 1) * dilation + 1;
+  auto padEnd = [&](int64_t at, const Dim &amount) {
+    Shape high(rankOf(filter), 0);
+    high[at] = amount;
+    filter = padWithZeros(n, filter, Shape(high.size(), 0), high);
+  };
+  Shape split = shape;
+  split.insert(split.begin() + axis + 1, 1);
+  filter = n.reshape(filter, split);
+  padEnd(axis + 1, dilation - 1);
+  shape[axis] = shape[axis] * dilation;
+  filter = n.reshape(filter, shape);
+  split[axis] = ceilDiv(extent, phases);
+  split[axis + 1] = phases;
+  padEnd(axis, split[axis] * phases - shape[axis]);
+  return n.reverse(n.reshape(filter, split), axis);
+}
+
+/// The result before any padding is taken off. Each position within a stride is
+/// a plain convolution with some of the taps, so these are computed as further
+/// channels and then interleaved.
+Value convolveByPhases(Node &n, const WindowSteps &given) {
   int64_t groups = n.integer("group");
   if (groups < 1)
     n.fail("needs a positive number of groups");
-  for (int64_t axis : axesBetween(2, rankOf(filter)))
-    filter = n.reverse(filter, axis);
-  Shape shape(shapeOf(filter));
+  int64_t axes = std::ssize(given.strides);
+  Shape shape(shapeOf(n.input(1)));
   Dim inputs = floorDiv(shape[0], groups);
   Dim outputs = shape[1];
-  filter = n.reshape(filter, {groups, inputs, outputs,
-                              product(ArrayRef(shape).drop_front(2))});
-  shape[0] = outputs * groups;
-  shape[1] = inputs;
-  return n.reshape(n.moveAxis(filter, 1, 2), shape);
-}
+  shape[0] = inputs;
+  shape.insert(shape.begin(), groups);
+  Value filter = n.reshape(n.input(1), shape);
 
-/// Puts `strides - 1` zeros after each element of the spatial axes.
-Value spread(Node &n, Value x, ArrayRef<int64_t> strides) {
-  Shape split(shapeOf(x).take_front(2));
-  Shape merged = split;
-  Shape zeros{0, 0};
-  for (auto [size, stride] : llvm::zip(shapeOf(x).drop_front(2), strides)) {
-    split.append({size, 1});
-    zeros.append({0, stride - 1});
-    merged.push_back(size * stride);
+  WindowSteps steps{.strides = Integers(axes, 1), .dilations = given.dilations};
+  Integers phasesFirst{0};
+  Integers tapsLast{2, 1};
+  Shape merged{groups * outputs * product(Shape(ArrayRef(given.strides))),
+               inputs};
+  for (int64_t i = 0; i < axes; ++i) {
+    // With one phase, the convolution can do the dilating.
+    int64_t dilation =
+        given.strides[i] == 1 ? 1 : std::exchange(steps.dilations[i], 1);
+    int64_t axis = 3 + 2 * i;
+    filter = splitPhases(n, filter, axis, given.strides[i], dilation);
+    merged.push_back(shapeOf(filter)[axis]);
+    steps.low.push_back((merged.back() - 1) * steps.dilations[i]);
+    tapsLast.push_back(axis);
+    phasesFirst.push_back(axis + 1);
   }
-  return n.reshape(n.pad(n.reshape(x, split), n.scalarLike(x, 0),
-                         PadMode::Constant, Shape(split.size(), 0), zeros),
-                   merged);
+  steps.high = steps.low;
+  phasesFirst.append(tapsLast);
+  Value y =
+      convolve(n, n.reshape(n.transpose(filter, phasesFirst), merged), steps);
+
+  // From [N, groups, phases..., outputs, positions...].
+  ArrayRef<Dim> positions = shapeOf(y).drop_front(2);
+  Shape split{shapeOf(y)[0], groups};
+  llvm::append_range(split, given.strides);
+  split.push_back(outputs);
+  llvm::append_range(split, positions);
+  Integers interleaved{0, 1, 2 + axes};
+  Shape result{shapeOf(y)[0], groups * outputs};
+  for (int64_t i = 0; i < axes; ++i) {
+    interleaved.append({3 + axes + i, 2 + i});
+    result.push_back(positions[i] * given.strides[i]);
+  }
+  return n.reshape(n.transpose(n.reshape(y, split), interleaved), result);
 }
 
-/// A plain convolution of the spread input.
 Value convTranspose(Node &n) {
   Windows windows(n, filterSizes(n));
   size_t axes = windows.input.size();
   Integers extra = readList(n, "output_padding", axes, 0);
   Integers wanted = readList(n, "output_shape", axes, 0);
-  WindowSteps steps{.strides = Integers(axes, 1),
-                    .dilations = windows.steps.dilations};
-  Shape cropLow{0, 0};
-  Shape cropHigh{0, 0};
+  Value y = convolveByPhases(n, windows.steps);
+  Shape low{0, 0};
+  Shape high{0, 0};
   for (auto [i, size] : llvm::enumerate(windows.input)) {
     int64_t stride = windows.steps.strides[i];
     Dim full = (size - 1) * stride + windows.extent(i) + extra[i];
@@ -161,18 +207,13 @@ Value convTranspose(Node &n) {
       windows.splitPadding(i, max(total, 0));
       windows.steps.high[i] = total - windows.steps.low[i];
     }
-    Dim low = windows.extent(i) - 1 - windows.steps.low[i];
-    Dim high = windows.extent(i) - stride - windows.steps.high[i] + extra[i];
-    n.requireAtMost(windows.extent(i), low + size * stride + high,
+    Dim end = full - windows.steps.high[i];
+    n.requireAtMost(windows.steps.low[i] + 1, end,
                     "the padding must leave a result");
-    steps.low.push_back(max(low, 0));
-    steps.high.push_back(max(high, 0));
-    cropLow.push_back(min(low, 0));
-    cropHigh.push_back(min(high, 0));
+    low.push_back(0 - windows.steps.low[i]);
+    high.push_back(end - shapeOf(y)[i + 2]);
   }
-  Value x = spread(n, n.input(), windows.steps.strides);
-  x = n.pad(x, n.scalarLike(x, 0), PadMode::Constant, cropLow, cropHigh);
-  return convolve(n, x, transposeFilter(n), steps);
+  return addBias(n, padWithZeros(n, y, low, high));
 }
 
 Windows poolWindows(Node &n) {
