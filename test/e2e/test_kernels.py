@@ -13,7 +13,7 @@ from conftest import assert_same, check, normal, parse_model, reference
 
 @pytest.fixture(params=["avx512", "avx2", "sse4", "neon"])
 def check_tiles(request, cli):
-    """Like `check`, with one target's vectors and tiles lowered to this processor's instructions."""
+    """Like `check`, with each target's vectors and tiles run as this processor's code."""
 
     def run(model, *requests, dims=None, tolerance):
         onnx.save(model, "model.onnx")
