@@ -1,10 +1,16 @@
 #include "stagecut/compiler.h"
 
 #include "dialects/graph/Function.h"
+#include "passes/Annotation.h"
 #include "passes/Pipeline.h"
 #include "passes/Registration.h"
+#include "passes/Timing.h"
+#include "passes/import/Records.h"
 #include "passes/link/Manifest.h"
+#include "passes/shard/Plan.h"
 #include "runtime/format/PlanJson.h"
+
+#include <nlohmann/json.hpp>
 
 using namespace stagecut;
 
@@ -15,6 +21,25 @@ struct StagecutReport {
 };
 
 namespace {
+
+thread_local StagecutProgress progress = nullptr;
+thread_local void *progressData = nullptr;
+
+/// The plan before sharding. A range that the importer made up is left null.
+std::string describeAnnotations(func::FuncOp function) {
+  shard::showPlanOnViews(function);
+  std::string text = format::toJson(describeGraph(function));
+  auto unbound = function->getAttrOfType<ArrayAttr>(unboundAttr);
+  if (!unbound)
+    return text;
+  auto plan = nlohmann::ordered_json::parse(text);
+  for (auto &symbol : plan["symbols"])
+    if (llvm::is_contained(unbound,
+                           StringAttr::get(function.getContext(),
+                                           symbol["name"].get<std::string>())))
+      symbol["min"] = symbol["max"] = nullptr;
+  return plan.dump(2);
+}
 
 void print(llvm::raw_ostream &out, Diagnostic &diagnostic) {
   DiagnosticSeverity severity = diagnostic.getSeverity();
@@ -49,6 +74,8 @@ run(const StagecutOption *given, size_t count,
   });
 
   Options options;
+  if (progress)
+    options.onStep = [](const char *step) { progress(step, progressData); };
   bool valid = true;
   for (const StagecutOption &option : ArrayRef(given, count))
     valid &= succeeded(
@@ -101,7 +128,7 @@ StagecutReport *stagecutInspect(const char *model,
       return failure();
     ModuleOp module = compilation->getModule();
     if (!parsed.devices && compilation->getStep() < Step::Split) {
-      output = format::toJson(describeGraph(graph::getModel(module)));
+      output = describeAnnotations(graph::getModel(module));
       return success();
     }
     if (failed(compilation->runThrough(Step::Kernels)))
@@ -112,6 +139,31 @@ StagecutReport *stagecutInspect(const char *model,
     return success(function != nullptr);
   };
   return run(options, optionCount, inspect);
+}
+
+StagecutReport *stagecutAnnotate(const char *model, const char *output,
+                                 const StagecutOption *options,
+                                 size_t optionCount) {
+  return run(options, optionCount,
+             [&](MLIRContext &context, const Options &parsed, std::string &) {
+               return annotate(context, model, output, parsed);
+             });
+}
+
+StagecutReport *stagecutDescribeProfile(const char *artifact,
+                                        const double *seconds, size_t count) {
+  return run(nullptr, 0,
+             [&](MLIRContext &context, const Options &, std::string &output) {
+               FailureOr<std::string> text = describeProfile(
+                   UnknownLoc::get(&context), artifact, {seconds, count});
+               output = text.value_or("");
+               return LogicalResult(text);
+             });
+}
+
+void stagecutSetProgress(StagecutProgress callback, void *data) {
+  progress = callback;
+  progressData = data;
 }
 
 int stagecutReportSucceeded(const StagecutReport *report) {

@@ -53,6 +53,25 @@ std::optional<int64_t> parseBytes(StringRef text) {
   return static_cast<int64_t>(bytes);
 }
 
+std::optional<double> parseSpeed(StringRef text) {
+  double speed = 0;
+  return llvm::to_float(text, speed) && speed > 0 ? std::optional(speed)
+                                                  : std::nullopt;
+}
+
+template <typename Value>
+bool parseList(StringRef text, std::optional<Value> (*parse)(StringRef),
+               SmallVectorImpl<Value> &values) {
+  values.clear();
+  for (StringRef item : llvm::split(text, ',')) {
+    std::optional<Value> value = parse(item.trim());
+    if (!value)
+      return false;
+    values.push_back(*value);
+  }
+  return true;
+}
+
 } // namespace
 
 LogicalResult Options::add(StringRef name, StringRef value, Location location) {
@@ -72,9 +91,24 @@ LogicalResult Options::add(StringRef name, StringRef value, Location location) {
     if (!devices)
       return reject("a count of CPU devices, or a list such as 'cpu,cpu'");
   } else if (name == "memory") {
-    memory = parseBytes(trimmed).value_or(0);
-    if (memory == 0)
-      return reject("a size such as 512MiB or 4GiB");
+    if (!parseList(trimmed, parseBytes, memory))
+      return reject("a size such as 4GiB, or a list such as 512MiB,4GiB");
+  } else if (name == "speed") {
+    if (!parseList(trimmed, parseSpeed, speed))
+      return reject("a relative speed for each device, such as 1,2.5");
+  } else if (name == "plan" || name == "profile") {
+    (name == "plan" ? plan : profile) = value;
+    if (value.empty())
+      return reject("the name of a file");
+  } else if (name == "configuration") {
+    configuration = value;
+    if (value.empty())
+      return reject("the name of a device configuration, or 'none'");
+  } else if (name == "reference") {
+    reference = true;
+  } else if (name == "expose") {
+    if (!llvm::to_integer(trimmed, expose.emplace(), 10) || *expose < 0)
+      return reject("the number of a window, from 0");
   } else if (name == "microbatch") {
     microbatch = parseMicrobatch(trimmed);
     if (!microbatch)

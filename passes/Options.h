@@ -17,11 +17,24 @@ struct Options {
   std::optional<std::string> target;
   std::optional<bool> optimize;
 
-  /// Bytes for each device; 0 for no limit.
-  int64_t memory = 0;
+  /// Each holds nothing, one value for all devices, or one for each.
+  SmallVector<int64_t> memory;
+  SmallVector<double> speed;
   /// The option `rows` of the pass `cut-batch`.
   std::optional<int64_t> microbatch;
   SmallVector<std::string> rules, dims, pins;
+  /// Empty if not given.
+  std::string plan, profile, configuration;
+
+  /// Builds what `verify` compares with: plain loops on one device, whatever
+  /// the model and the other options say.
+  bool reference = false;
+  /// The window of `exposeModuleResults`.
+  std::optional<int64_t> expose;
+  /// The option `record-values` of the pass `import-onnx`.
+  bool recordValues = false;
+  /// Is told the name of each step as it starts.
+  std::function<void(const char *)> onStep = [](const char *) {};
 };
 
 } // namespace stagecut

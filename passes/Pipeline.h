@@ -6,6 +6,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "passes/Options.h"
 #include "passes/lowering/Lowering.h"
+#include "passes/shard/Profile.h"
 
 namespace stagecut {
 
@@ -16,10 +17,10 @@ FailureOr<Step> lookUpStep(StringRef name, Location location);
 /// which options, so that a compile of it goes on from there.
 class Compilation {
 public:
-  /// Reads an ONNX or MLIR file, and applies the shard rules. With
+  /// Reads an ONNX or MLIR file, and applies the plan and the shard rules. With
   /// `allowUnbound`, a dimension without a range is no error.
   static FailureOr<Compilation> open(MLIRContext &context, StringRef path,
-                                     const Options &options,
+                                     Options options,
                                      bool allowUnbound = false);
 
   LogicalResult runThrough(Step last);
@@ -29,13 +30,17 @@ public:
   Step getStep() const { return done; }
 
 private:
-  LogicalResult resume(StringRef path, const Options &options);
+  LogicalResult resume(StringRef path);
+  LogicalResult applyOptions();
+  LogicalResult cutBatch();
+  LogicalResult runStep(Step step);
 
   OwningOpRef<ModuleOp> module;
   Step done = Step::Import;
   LoweringOptions lowering;
-  int64_t memory = 0;
-  std::optional<int64_t> microbatch;
+  Options options;
+  /// Until sharding, when it passes to the module.
+  std::optional<shard::Profile> profile;
 };
 
 } // namespace stagecut

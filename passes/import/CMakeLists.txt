@@ -1,6 +1,8 @@
 find_package(ONNX 1.22 REQUIRED CONFIG)
 
 stagecut_passes(stagecut_import Import
+  Annotate.cpp
+  Configuration.cpp
   Definitions.cpp
   Dimensions.cpp
   Emitter.cpp

@@ -176,6 +176,7 @@ void Dimensions::checkBound(bool allowUnbound) {
   for (Dimension &dimension : dimensions)
     if (dimension.binding.empty()) {
       dimension.binding = defaultRange;
+      unbound.push_back(dimension.identifier);
       options += "\n  --dim " + quoteForShell(dimension.name + "=SIZE");
     }
   if (!options.empty() && !allowUnbound)

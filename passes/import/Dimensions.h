@@ -28,6 +28,9 @@ public:
   /// Once resolved, refuses sizes that PyTorch's `range_constraints` exclude.
   void checkExportedRanges(StringRef constraints) const;
 
+  /// The identifiers of those that `resolve` gave a range.
+  SmallVector<StringRef> unbound;
+
 private:
   struct Dimension {
     /// As in the file, or INPUT:AXIS.

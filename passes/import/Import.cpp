@@ -6,6 +6,7 @@
 #include "passes/import/Modules.h"
 #include "passes/import/Passes.h"
 #include "passes/import/Pins.h"
+#include "passes/import/Records.h"
 #include "passes/import/Scope.h"
 
 namespace stagecut {
@@ -79,7 +80,8 @@ public:
       : options(options), builder(OpBuilder::atBlockEnd(module.getBody())),
         location(builder.getUnknownLoc()),
         proto(readModel(module.getContext(), options.file)),
-        model{builder, Definitions(proto), TensorReader(options.file)},
+        model{builder, Definitions(proto), TensorReader(options.file),
+              Configuration(location, proto, options.configuration)},
         scope(model, proto.graph(),
               readOpsets(location, proto.opset_import())) {}
 
@@ -110,9 +112,30 @@ public:
     function.setAllArgAttrs(inputNames);
     function.setAllResultAttrs(outputNames);
     sweep(*body);
+    recordNodes();
   }
 
 private:
+  void recordNodes() {
+    DenseSet<Attribute> present;
+    for (Operation &op : function.front())
+      present.insert_range(graph::getOrigins(&op));
+    SmallVector<Attribute> erased;
+    NamedAttrList values;
+    for (const Source &source : model.sources) {
+      if (!present.contains(source.origin()))
+        erased.push_back(source.origin());
+      else if (options.recordValues)
+        values.append(source.origin().getNode(),
+                      builder.getStringAttr(source.value));
+    }
+    if (!erased.empty())
+      function->setAttr(erasedNodesAttr, builder.getArrayAttr(erased));
+    if (options.recordValues)
+      function->setAttr(nodeValuesAttr,
+                        values.getDictionary(builder.getContext()));
+  }
+
   DictionaryAttr portAttributes(StringRef name) {
     return builder.getDictionaryAttr(
         builder.getNamedAttr(graph::portNameAttr, builder.getStringAttr(name)));
@@ -129,6 +152,9 @@ private:
       if (input.pin)
         dimensions.suggest(index, input.pin->shape);
     std::vector<Shape> shapes = dimensions.resolve(options.allowUnbound);
+    if (!dimensions.unbound.empty())
+      function->setAttr(unboundAttr,
+                        builder.getStrArrayAttr(dimensions.unbound));
     if (auto ranges =
             findMetadata(proto.graph().metadata_props(),
                          "pkg.torch.export.ExportedProgram.range_constraints");
@@ -172,8 +198,9 @@ struct ImportOnnx : impl::ImportOnnxPassBase<ImportOnnx> {
       return signalPassFailure();
     }
     try {
-      ImportOnnxPassOptions options{file, llvm::to_vector(dims),
-                                    llvm::to_vector(pins), allowUnbound};
+      ImportOnnxPassOptions options{
+          file,         llvm::to_vector(dims), llvm::to_vector(pins),
+          allowUnbound, configuration,         recordValues};
       FunctionBuilder(module, options).build();
       return;
     } catch (const Refusal &) {

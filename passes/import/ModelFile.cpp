@@ -47,7 +47,12 @@ bool nestsTooDeeply(StringRef text) {
 
 } // namespace
 
-onnx::ModelProto readModel(MLIRContext *context, StringRef path) {
+bool isText(StringRef path) {
+  return path.ends_with(".onnxtxt") || path.ends_with(".onnxtext");
+}
+
+onnx::ModelProto readModel(MLIRContext *context, StringRef path,
+                           bool withWeights) {
   auto reject = [&](const Twine &problem) {
     refuse(UnknownLoc::get(context), "'" + path + "' " + problem);
   };
@@ -67,7 +72,7 @@ onnx::ModelProto readModel(MLIRContext *context, StringRef path) {
     reject(impostor);
 
   onnx::ModelProto model;
-  if (path.ends_with(".onnxtxt") || path.ends_with(".onnxtext")) {
+  if (isText(path)) {
     if (nestsTooDeeply(bytes))
       reject("nests more than " + Twine(maxTextNesting) + " deep");
     try {
@@ -82,10 +87,17 @@ onnx::ModelProto readModel(MLIRContext *context, StringRef path) {
     return model;
   }
 
-  std::optional<std::string> structure =
-      leaveWeightsInFile(bytes, llvm::sys::path::filename(path));
-  if (structure && model.ParseFromString(*structure) && model.has_graph() &&
-      model.opset_import_size() > 0)
+  std::optional<std::string> structure;
+  if (!withWeights)
+    structure = leaveWeightsInFile(bytes, llvm::sys::path::filename(path));
+  else if (bytes.size() > INT_MAX)
+    reject(
+        "is larger than Protobuf's limit of 2 GB; save it with external data");
+  bool parsed =
+      withWeights
+          ? model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))
+          : structure && model.ParseFromString(*structure);
+  if (parsed && model.has_graph() && model.opset_import_size() > 0)
     return model;
   // Writers start a model with its first field, the IR version.
   if (bytes.starts_with("\x08"))

@@ -8,8 +8,13 @@
 
 namespace stagecut::importer {
 
-/// The large tensors of a binary file come back as external data.
-onnx::ModelProto readModel(MLIRContext *context, StringRef path);
+/// Whether the name is that of ONNX text.
+bool isText(StringRef path);
+
+/// Without `withWeights`, the large tensors of a binary file come back as
+/// external data.
+onnx::ModelProto readModel(MLIRContext *context, StringRef path,
+                           bool withWeights = false);
 
 } // namespace stagecut::importer
 

@@ -8,6 +8,18 @@
 
 namespace stagecut::importer {
 
+/// The node metadata that holds a placement.
+constexpr StringLiteral indexKey = "stagecut.index";
+constexpr StringLiteral stageKey = "stagecut.stage";
+
+/// Tells a node from the others of its graph, which its name need not.
+inline StringRef firstOutput(const onnx::NodeProto &node) {
+  for (const std::string &name : node.output())
+    if (!name.empty())
+      return name;
+  return "";
+}
+
 std::optional<StringRef> findMetadata(
     const google::protobuf::RepeatedPtrField<onnx::StringStringEntryProto> &all,
     StringRef key);

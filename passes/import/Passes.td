@@ -14,6 +14,10 @@ def ImportOnnxPass : Pass<"import-onnx", "mlir::ModuleOp"> {
     ListOption<"pins", "pin", "std::string", "INPUT=VALUE makes an input constant">,
     Option<"allowUnbound", "allow-unbound", "bool", "false",
            "Give a default range to each dimension that has none">,
+    Option<"configuration", "configuration", "std::string", "",
+           "The device configuration whose pipeline stages count, or `none`">,
+    Option<"recordValues", "record-values", "bool", "false",
+           "Say in `graph.node_values` which value of the file each node defines">,
   ];
   let dependentDialects = ["::stagecut::graph::GraphDialect",
                            "::mlir::func::FuncDialect"];

@@ -1,14 +1,30 @@
 #include "passes/import/Pins.h"
 
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/Regex.h"
 
 namespace json = llvm::json;
 
 namespace stagecut::importer {
 
+/// JSON has no such numbers, so they go through it as strings.
+static std::string quoteNonFinite(StringRef text) {
+  llvm::Regex word("[-+]?(infinity|inf|nan)", llvm::Regex::IgnoreCase);
+  std::string quoted;
+  for (SmallVector<StringRef> found; word.match(text, &found);) {
+    quoted.append(text.begin(), found[0].begin());
+    quoted += '"' + found[0].str() + '"';
+    text = text.drop_front(found[0].end() - text.begin());
+  }
+  return quoted + text.str();
+}
+
 static std::optional<Dim> toElement(const json::Value &value, Type element) {
   if (isa<FloatType>(element)) {
     std::optional<double> real = value.getAsNumber();
+    if (auto word = value.getAsString();
+        word && !llvm::to_float(*word, real.emplace()))
+      return std::nullopt;
     return real ? std::optional(fromReal(*real)) : std::nullopt;
   }
   if (std::optional<bool> truth = value.getAsBoolean())
@@ -27,7 +43,8 @@ Pin Pin::parse(Location location, StringRef text, Type element) {
   for (char c : text)
     if ((depth += (c == '[' || c == '{') - (c == ']')) > TensorType::maxRank)
       refuse(location, "the value of --pin nests too deeply");
-  std::optional<json::Value> parsed = expectedToOptional(json::parse(text));
+  std::optional<json::Value> parsed =
+      expectedToOptional(json::parse(quoteNonFinite(text)));
   if (!parsed)
     refuse(location, "cannot be pinned to '" + text +
                          "'; write a number, true, false or a list such as "

@@ -20,9 +20,14 @@ std::optional<int64_t> readMark(Location location, const onnx::NodeProto &node,
 }
 
 graph::Placement readPlacement(Location location, const onnx::NodeProto &node,
+                               Configuration &configuration,
                                graph::Placement inherited) {
-  std::optional<int64_t> index = readMark(location, node, "stagecut.index");
-  std::optional<int64_t> stage = readMark(location, node, "stagecut.stage");
+  std::optional<int64_t> index = readMark(location, node, indexKey);
+  std::optional<int64_t> stage = readMark(location, node, stageKey);
+  std::optional<int64_t> pipelineStage =
+      configuration.readStage(location, node);
+  if (!index && !stage)
+    stage = pipelineStage;
   if (!index && !stage)
     return inherited;
   return {index.value_or(graph::Placement::unassigned),
@@ -40,7 +45,7 @@ Scope::Scope(Model &model, const onnx::GraphProto &graph, Opsets opsets)
 Scope::Scope(Scope &parent, const Source &owner)
     : model(parent.model), opsets(parent.opsets), location(owner.location),
       nesting(parent.nesting + 1), owner(&owner),
-      isDefinition(parent.isDefinition) {
+      isDefinition(parent.isDefinition), inFunction(parent.inFunction) {
   checkExpansion(location, model.importedNodes, nesting);
 }
 
@@ -97,10 +102,14 @@ std::vector<Source> Scope::describeNodes() {
     auto origin = graph::OriginAttr::get(
         builder.getContext(), builder.getStringAttr(name),
         builder.getStringAttr(op), builder.getStringAttr(module));
-    graph::Placement placement = readPlacement(
-        place, *node, owner ? owner->heritage.placement : graph::Placement());
-    sources.push_back({place, {placement, builder.getArrayAttr(origin)}});
+    graph::Placement placement =
+        readPlacement(place, *node, model.configuration,
+                      owner ? owner->heritage.placement : graph::Placement());
+    sources.push_back({place,
+                       {placement, builder.getArrayAttr(origin)},
+                       inFunction ? owner->value : firstOutput(*node)});
   }
+  llvm::append_range(model.sources, sources);
   return sources;
 }
 
@@ -174,6 +183,7 @@ Values Scope::call(const Definition &definition, const onnx::NodeProto &node,
 
   Scope inner(*this, source);
   inner.opsets = readOpsets(source.location, body.opset_import(), opsets);
+  inner.inFunction = true;
   inner.isDefinition |= !definition.local;
   for (auto [index, name] : llvm::enumerate(body.input()))
     inner.define(name, index < inputs.size() ? inputs[index] : Value());

@@ -4,6 +4,7 @@
 #ifndef STAGECUT_PASSES_IMPORT_SCOPE_H
 #define STAGECUT_PASSES_IMPORT_SCOPE_H
 
+#include "passes/import/Configuration.h"
 #include "passes/import/Definitions.h"
 #include "passes/import/Order.h"
 #include "passes/import/Tensors.h"
@@ -14,6 +15,8 @@ namespace stagecut::importer {
 struct Source {
   Location location;
   graph::Heritage heritage;
+  /// As in `nodeValuesAttr`.
+  StringRef value = {};
 
   graph::OriginAttr origin() const {
     return cast<graph::OriginAttr>(heritage.origins[0]);
@@ -25,6 +28,9 @@ struct Model {
   OpBuilder &builder;
   Definitions definitions;
   TensorReader tensors;
+  Configuration configuration;
+  /// Every node of the user's so far.
+  std::vector<Source> sources = {};
   /// Each node name in use, with the last number that was appended to it.
   llvm::StringMap<int64_t> nodeNames = {};
   int64_t importedNodes = 0;
@@ -62,6 +68,8 @@ private:
   const Source *owner = nullptr;
   /// Whether the nodes only spell out `owner`, and are none of the user's.
   bool isDefinition = false;
+  /// Whether the nodes are a copy of a function's.
+  bool inFunction = false;
   /// The scope whose names are visible here.
   Scope *outer = nullptr;
 

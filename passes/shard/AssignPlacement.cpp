@@ -2,9 +2,12 @@
 // is chosen by a search (Partition.h).
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "passes/import/Records.h"
 #include "passes/shard/Diagnostics.h"
+#include "passes/shard/Nodes.h"
 #include "passes/shard/Partition.h"
 #include "passes/shard/Passes.h"
+#include "passes/shard/Plan.h"
 #include "passes/shard/Rules.h"
 
 namespace stagecut {
@@ -16,6 +19,7 @@ namespace {
 using namespace shard;
 
 constexpr int64_t maxDevices = 1024;
+constexpr double minSpeed = 1e-3, maxSpeed = 1e6;
 
 /// Divides each group among the stages of its ops. `staging` has a task for
 /// each op of each group, in order.
@@ -84,12 +88,29 @@ struct AssignPlacementPass
       return emitError(location)
              << "the number of devices is from 1 to " << maxDevices << ", not "
              << devices.getValue();
-    if (memory < 0)
-      return emitError(location) << "the memory of a device is a number of "
-                                    "bytes, or 0 for no limit, not "
-                                 << memory.getValue();
-    return std::vector<Device>(devices, memory == 0 ? Device{}
-                                                    : Device{.bytes = memory});
+    for (auto [name, count] :
+         {std::pair("--memory", memory.size()), {"--speed", speed.size()}})
+      if (count > 1 && std::cmp_not_equal(count, devices.getValue()))
+        return emitError(location)
+               << name << " lists " << count << " devices, but --devices is "
+               << devices.getValue() << "; give one value, or one for each";
+    std::vector<Device> machine(devices);
+    for (auto [i, device] : llvm::enumerate(machine)) {
+      int64_t bytes = memory.empty() ? 0 : memory[i % memory.size()];
+      if (bytes < 0)
+        return emitError(location) << "the memory of a device is a number of "
+                                      "bytes, or 0 for no limit, not "
+                                   << bytes;
+      if (bytes != 0)
+        device.bytes = bytes;
+      if (!speed.empty())
+        device.speed = speed[i % speed.size()];
+      if (!(device.speed >= minSpeed && device.speed <= maxSpeed))
+        return emitError(location)
+               << "the speed of a device is from 0.001 to 1000000, not "
+               << llvm::formatv("{0}", device.speed).str();
+    }
+    return machine;
   }
 
   LogicalResult assign() {
@@ -99,6 +120,7 @@ struct AssignPlacementPass
     if (failed(machine) || failed(processor))
       return failure();
 
+    applyPlanToViews(function);
     Block &body = function.front();
     DenseSet<Operation *> placeable = graph::findPlaceableOps(body);
     function.walk([&](graph::PlacedOp op) {
@@ -113,12 +135,13 @@ struct AssignPlacementPass
         return failure();
     }
 
+    Times times = estimateTimes(body, *processor);
     TaskGraph tasks;
     FailureOr<Staging> staging =
         findStagedTasks(findTaskGroups(body, placeable), tasks,
                         [&](std::vector<FusionGroup> groups) {
                           return buildTasks(body, placeable, std::move(groups),
-                                            *processor, *machine);
+                                            times, *machine);
                         });
     if (failed(staging))
       return failure();
@@ -132,7 +155,9 @@ struct AssignPlacementPass
       for (Operation *op : group)
         graph::setPlacement(op, placement);
     placeViews(body, placeable);
-    function->removeAttr(rulesAttr);
+    keepNodesAtHome(body);
+    for (StringRef name : {rulesAttr, planAttr, planFileAttr, erasedNodesAttr})
+      function->removeAttr(name);
     function->setAttr(lowerBoundAttr, Builder(function).getF64FloatAttr(
                                           lowerBoundSeconds(tasks.problem)));
     return success();

@@ -1,6 +1,7 @@
 #include "passes/shard/Diagnostics.h"
 
 #include "passes/shard/Ledger.h"
+#include "passes/shard/Plan.h"
 #include "passes/shard/Rules.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -45,8 +46,13 @@ void noteSource(InFlightDiagnostic &error, Operation *op, Field field) {
       note << ":" << stage;
     note << "'";
   } else {
-    note << "the annotation of " << graph::describe(op) << "; set its "
-         << (isStage ? "stage" : "index") << " to -1";
+    auto file = op->getParentOp()->getAttrOfType<StringAttr>(planFileAttr);
+    if (graph::OriginAttr node = findEntryBehind(op); node && file)
+      note << "the entry for '" << node.getNode().getValue()
+           << "' in the plan file '" << file.getValue() << "'";
+    else
+      note << "the annotation of " << graph::describe(op);
+    note << "; set its " << (isStage ? "stage" : "index") << " to -1";
   }
   note << " to let the compiler choose";
 }
@@ -167,8 +173,13 @@ LogicalResult checkMemory(const TaskGraph &tasks,
                      << " of weights and "
                      << describeBytes(needed - ledger.replicaBytes(device))
                      << " of activations and workspace";
-  error.attachNote() << "raise --memory to " << needed
-                     << (taskBytes > limit
+  bool areAlike = llvm::all_of(problem.devices, [&](const Device &other) {
+    return other.bytes == limit;
+  });
+  error.attachNote() << (areAlike ? "raise --memory to "
+                                  : "raise each size of --memory by ")
+                     << (areAlike ? needed : needed - limit)
+                     << (areAlike && taskBytes > limit
                              ? ", or lower the bounds of --dim; more devices "
                                "cannot help, as an op is never split"
                              : ", add devices, or lower the bounds of --dim");

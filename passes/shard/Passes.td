@@ -12,6 +12,18 @@ def ApplyShardRulesPass : Pass<"apply-shard-rules", "mlir::func::FuncOp"> {
   ];
 }
 
+def ApplyPlanPass : Pass<"apply-plan", "mlir::func::FuncOp"> {
+  let summary = "Place the nodes that a plan file lists";
+  let description = [{
+    An entry gives both fields to the ops of its node that compute. The entries
+    are kept in the function's `graph.plan`, so that `assign-placement` can pin
+    the nodes that are only views, and name the plan in its errors.
+  }];
+  let options = [
+    Option<"file", "file", "std::string", "", "JSON, as `stagecut inspect --json` prints">,
+  ];
+}
+
 def AssignPlacementPass : Pass<"assign-placement", "mlir::func::FuncOp"> {
   let summary = "Give every op that computes a device and a pipeline stage";
   let description = [{
@@ -23,7 +35,9 @@ def AssignPlacementPass : Pass<"assign-placement", "mlir::func::FuncOp"> {
   }];
   let options = [
     Option<"devices", "devices", "int64_t", "1", "Number of devices, up to 1024">,
-    Option<"memory", "memory", "int64_t", "0", "Bytes of each device; 0 for no limit">,
+    ListOption<"memory", "memory", "int64_t",
+               "Bytes of all devices, or of each; 0 for no limit">,
+    ListOption<"speed", "speed", "double", "Speed of all devices, or of each; 1 by default">,
     Option<"target", "target", "std::string", "\"host\"", "Processor to estimate times for">,
   ];
 }

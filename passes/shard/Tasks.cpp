@@ -1,6 +1,7 @@
 #include "passes/shard/Tasks.h"
 
 #include "passes/cpu/Cost.h"
+#include "passes/shard/Profile.h"
 
 namespace stagecut::shard {
 namespace {
@@ -27,8 +28,8 @@ bool isContraction(Operation *op) {
 
 class TaskBuilder {
 public:
-  TaskBuilder(Problem &problem, const Target &target)
-      : problem(problem), target(target) {}
+  TaskBuilder(Problem &problem, const Times &times)
+      : problem(problem), times(times) {}
 
   void addReplica(Operation *op);
   void addTask(ArrayRef<Operation *> ops);
@@ -53,14 +54,14 @@ private:
   }
 
   Problem &problem;
-  const Target &target;
+  const Times &times;
   DenseMap<Operation *, int> replicaOf;
   DenseMap<Value, Source> sources;
   std::vector<Buffer> buffers;
 };
 
 void TaskBuilder::addReplica(Operation *op) {
-  Replica replica{storedBytes(op), cpu::estimateCost(op, target).seconds};
+  Replica replica{storedBytes(op), times.at(op)};
   for (Value operand : op->getOperands())
     replica.operands.push_back(replicaOf.at(operand.getDefiningOp()));
   replicaOf[op] = static_cast<int>(problem.replicas.size());
@@ -90,7 +91,7 @@ void TaskBuilder::addTask(ArrayRef<Operation *> ops) {
   Task &task = problem.tasks.emplace_back();
   task.pin = graph::getPlacement(ops.front());
   for (Operation *op : ops) {
-    task.seconds += cpu::estimateCost(op, target).seconds;
+    task.seconds += times.at(op);
     Source source;
     for (Value operand : op->getOperands()) {
       if (auto it = replicaOf.find(operand.getDefiningOp());
@@ -160,11 +161,23 @@ findTaskGroups(Block &body, const DenseSet<Operation *> &placeable) {
   return groups;
 }
 
+Times estimateTimes(Block &body, const Target &target) {
+  std::vector<Work> all;
+  for (Operation &op : body.without_terminator())
+    all.push_back({graph::Heritage::of(&op).origins,
+                   cpu::estimateCost(&op, target).seconds});
+  applyProfile(body.getParentOp()->getParentOfType<ModuleOp>(), all);
+  Times times(all.size());
+  for (auto [op, work] : llvm::zip(body, all))
+    times[&op] = work.seconds;
+  return times;
+}
+
 TaskGraph buildTasks(Block &body, const DenseSet<Operation *> &placeable,
-                     std::vector<FusionGroup> groups, const Target &target,
+                     std::vector<FusionGroup> groups, const Times &times,
                      std::vector<Device> devices) {
   TaskGraph graph{{.devices = std::move(devices)}, std::move(groups)};
-  TaskBuilder builder(graph.problem, target);
+  TaskBuilder builder(graph.problem, times);
   for (Operation &op : body)
     if (op.getNumResults() != 0 && !placeable.contains(&op))
       builder.addReplica(&op);

@@ -20,9 +20,15 @@ struct TaskGraph {
 std::vector<FusionGroup> findTaskGroups(Block &body,
                                         const DenseSet<Operation *> &placeable);
 
-/// Makes a task of each group, and estimates what it costs.
+/// The seconds of each op on a device of speed 1.
+using Times = DenseMap<Operation *, double>;
+
+/// From the module's profile, if it has one.
+Times estimateTimes(Block &body, const Target &target);
+
+/// Makes a task of each group.
 TaskGraph buildTasks(Block &body, const DenseSet<Operation *> &placeable,
-                     std::vector<FusionGroup> groups, const Target &target,
+                     std::vector<FusionGroup> groups, const Times &times,
                      std::vector<Device> devices);
 
 /// Places the views that have no placement, once the other ops have theirs. A

@@ -53,6 +53,13 @@ NB_MODULE(_compiler, module) {
       },
       "model"_a, "artifact"_a, "options"_a);
   module.def(
+      "annotate",
+      [](const nb::bytes &model, const nb::bytes &output,
+         const Options &options) {
+        return call(stagecutAnnotate, options, cString(model), cString(output));
+      },
+      "model"_a, "output"_a, "options"_a);
+  module.def(
       "inspect",
       [](const nb::bytes &model, const Options &options) {
         return call(stagecutInspect, options, cString(model));

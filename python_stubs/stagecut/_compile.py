@@ -1,6 +1,7 @@
 """Compiling and inspecting models. The compiler's library is loaded on first use."""
 
 import json
+import operator
 import os
 import re
 import tempfile
@@ -28,9 +29,14 @@ class Options(TypedDict, total=False):
 
     devices: int | str | Sequence[str] | None
     shard: Mapping[str, int | tuple[int, int]] | None
+    plan: StrPath | Mapping[str, object] | None
+    configuration: str | None
     dims: Mapping[str, int | tuple[int, int] | str] | None
     pin: Mapping[str, ArrayLike] | None
-    memory: int | str | None
+    memory: int | str | Sequence[int | str] | None
+    speed: float | Sequence[float] | None
+    profile: StrPath | None
+    microbatch: int | str | None
     target: str | None
     opt_level: int | None
 
@@ -41,9 +47,14 @@ def compile(model: Model, *, threads: int | None = None, **options: Unpack[Optio
     Args:
         devices: A count of CPU devices, or a list such as ["cpu", "cpu"].
         shard: From module pattern to a device index, or to (index, stage). A later rule wins.
+        plan: A plan as `inspect` gives it, edited or in part, or a JSON file of one.
+        configuration: Which of the ONNX model's device configurations counts, or "none".
         dims: From symbol or "INPUT:AXIS" to a size, to (min, max), or to an expression.
         pin: From input name to the constant that replaces it.
-        memory: Per device, in bytes or as text such as "4GiB".
+        memory: Per device, in bytes or as text such as "4GiB"; or a list with one for each.
+        speed: The relative speed of each device.
+        profile: A file from `stagecut bench --profile`, to cut by measured times.
+        microbatch: The rows in each piece of a batch, or "auto" or "off".
         target: A processor other than this machine's.
         opt_level: 0 gives plain loops, to check against.
     """
@@ -51,7 +62,9 @@ def compile(model: Model, *, threads: int | None = None, **options: Unpack[Optio
 
     with tempfile.TemporaryDirectory(prefix="stagecut-") as folder:
         artifact = Path(folder, "model.cut")
-        _finish(_compiler.compile(_as_file(model, folder), bytes(artifact), _encode(options)))
+        _finish(
+            _compiler.compile(_as_file(model, folder), bytes(artifact), _encode(options, folder))
+        )
         return load(artifact, threads=threads)
 
 
@@ -61,15 +74,24 @@ def inspect(model: Model, **options: Unpack[Options]) -> Plan:
     Without `devices`, a model's nodes are as annotated, -1 included, and there are no stages.
     """
     if isinstance(model, str | os.PathLike) and os.path.isdir(model):
-        if _encode(options):
+        if any(value is not None for value in options.values()):
             raise Error(f"options apply to a model, but {os.fspath(model)!r} is already compiled")
         return cast(Plan, json.loads(_runtime.read_plan(model)))
 
     from . import _compiler
 
     with tempfile.TemporaryDirectory(prefix="stagecut-") as folder:
-        output = _finish(_compiler.inspect(_as_file(model, folder), _encode(options)))
+        output = _finish(_compiler.inspect(_as_file(model, folder), _encode(options, folder)))
     return cast(Plan, json.loads(output))
+
+
+def annotate(model: Model, output: StrPath, **options: Unpack[Options]) -> None:
+    """Writes a copy of an ONNX model whose nodes carry the placement that `compile` would make."""
+    from . import _compiler
+
+    with tempfile.TemporaryDirectory(prefix="stagecut-") as folder:
+        source = _as_file(model, folder)
+        _finish(_compiler.annotate(source, os.fsencode(output), _encode(options, folder)))
 
 
 def _as_file(model: Model, folder: str) -> bytes:
@@ -85,7 +107,12 @@ def _as_file(model: Model, folder: str) -> bytes:
     return bytes(path)
 
 
-def _encode(options: Options) -> list[tuple[bytes, bytes]]:
+def _encode(options: Options, folder: str) -> list[tuple[bytes, bytes]]:
+    plan = options.get("plan")
+    if isinstance(plan, Mapping):
+        path = Path(folder, "plan.json")
+        path.write_text(json.dumps(dict(plan), default=operator.index))
+        options = {**options, "plan": path}
     return [(os.fsencode(name), os.fsencode(value)) for name, value in _spell(options)]
 
 
@@ -93,9 +120,20 @@ def _spell(options: Options) -> Iterator[tuple[str, str]]:
     """The options as the command line spells them."""
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unknown option {name!r}; there are {', '.join(Options.__annotations__)}")
-    for name in ("devices", "memory", "target", "opt_level"):
+    for name in (
+        "devices",
+        "configuration",
+        "memory",
+        "speed",
+        "microbatch",
+        "target",
+        "opt_level",
+    ):
         if (value := options.get(name)) is not None:
             yield name.replace("_", "-"), _join(value, ",")
+    for name in ("plan", "profile"):
+        if (path := options.get(name)) is not None:
+            yield name, os.fsdecode(cast(StrPath, path))
     for pattern, placement in (options.get("shard") or {}).items():
         yield "shard", f"{pattern}={_join(placement, ':')}"
     for name, size in (options.get("dims") or {}).items():

@@ -68,7 +68,7 @@ protected:
     error.clear();
     PassManager passes = PassManager::on<func::FuncOp>(&context);
     passes.addPass(createAssignPlacementPass(
-        {.devices = devices, .memory = memory, .target = "avx2"}));
+        {.devices = devices, .memory = {memory}, .target = "avx2"}));
     return succeeded(passes.run(*function));
   }
 

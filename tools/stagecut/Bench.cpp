@@ -4,6 +4,7 @@
 #include "tools/stagecut/BenchInputs.h"
 #include "tools/stagecut/Commands.h"
 #include "tools/stagecut/File.h"
+#include "tools/stagecut/Progress.h"
 #include "tools/stagecut/Text.h"
 
 #include <nlohmann/json.hpp>
@@ -173,6 +174,19 @@ void printSteps(const StagecutTrace *trace, bool atBounds) {
   table.print();
 }
 
+/// The time of each step, for one request on one core.
+std::vector<double> coreSeconds(const Executable &executable,
+                                const StagecutTrace *trace) {
+  size_t count = 0;
+  const StagecutTiming *first = stagecutTraceSteps(trace, &count);
+  std::vector<double> seconds;
+  for (const StagecutTiming &step : std::span(first, count))
+    if (step.function == 0)
+      seconds.push_back(step.seconds / std::max<int64_t>(step.runs, 1) *
+                        stagecutDeviceThreads(executable.get(), step.device));
+  return seconds;
+}
+
 } // namespace
 
 void BenchCommand::execute() const {
@@ -185,22 +199,27 @@ void BenchCommand::execute() const {
 
   // The first requests fault pages in and wake the processor.
   Request request(executable, arrays);
-  measureLatency(request, seconds / 10);
+  withProgress("warming up", [&] { measureLatency(request, seconds / 10); });
   printInputs(executable, arrays, given);
-  std::vector<double> times = measureLatency(request, seconds);
+  std::vector<double> times = withProgress("measuring latency, 1 of 3", [&] {
+    return measureLatency(request, seconds);
+  });
   std::cout << "\nLatency     p50 "
             << formatQuantity(percentile(times, 0.5), "s") << ", p99 "
             << formatQuantity(percentile(times, 0.99), "s") << " ("
             << times.size() << " requests, one at a time)" << std::endl;
 
-  Throughput throughput = measureThroughput(executable, arrays, seconds);
+  Throughput throughput = withProgress("measuring throughput, 2 of 3", [&] {
+    return measureThroughput(executable, arrays, seconds);
+  });
   std::cout << "Throughput  " << formatFixed(throughput.requestsPerSecond, 2)
             << " requests/s (pipelined)\n\n";
   printDevices(executable, throughput);
   std::cout << std::endl;
 
   check(stagecutStartTrace(executable.get()));
-  measureThroughput(executable, arrays, seconds / 2);
+  withProgress("timing each kernel, 3 of 3",
+               [&] { measureThroughput(executable, arrays, seconds / 2); });
   StagecutTrace *stopped = nullptr;
   check(stagecutStopTrace(executable.get(), &stopped));
   std::unique_ptr<StagecutTrace, void (*)(StagecutTrace *)> recorded(
@@ -213,6 +232,9 @@ void BenchCommand::execute() const {
   if (!atBounds)
     std::cout << "\nPredictions and GFLOP/s are shown only with every "
                  "dimension at its upper bound.\n";
+  if (!profile.empty())
+    writeFile(profile, {describeProfile(
+                           artifact, coreSeconds(executable, recorded.get()))});
   if (!trace.empty()) {
     const char *json = stagecutTraceJson(recorded.get());
     if (!json)

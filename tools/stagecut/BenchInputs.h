@@ -1,4 +1,4 @@
-// Makes up the inputs that `stagecut bench` was not given.
+// Makes up the inputs that `bench` and `verify` were not given.
 
 #ifndef STAGECUT_TOOLS_STAGECUT_BENCHINPUTS_H
 #define STAGECUT_TOOLS_STAGECUT_BENCHINPUTS_H

@@ -13,8 +13,10 @@ add_executable(stagecut
   Main.cpp
   Modules.cpp
   Npy.cpp
+  Progress.cpp
   Run.cpp
-  Text.cpp)
+  Text.cpp
+  Verify.cpp)
 target_link_libraries(stagecut PRIVATE
   stagecut_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 include(Page.cmake)

@@ -25,6 +25,24 @@ struct InspectCommand {
   void execute() const;
 };
 
+struct AnnotateCommand {
+  std::string model;
+  std::string output;
+  CompilerOptions options;
+
+  void execute() const { annotateModel(model, output, options); }
+};
+
+struct VerifyCommand {
+  std::string model;
+  CompilerOptions options;
+  std::vector<std::string> inputs;
+  int threads = 0;
+  double tolerance = 1e-4;
+
+  void execute() const;
+};
+
 /// What `run` and `bench` have in common.
 struct RunOptions {
   std::string artifact;
@@ -42,6 +60,7 @@ struct BenchCommand : RunOptions {
   std::vector<std::string> dims;
   double seconds = 2;
   std::string trace;
+  std::string profile;
   bool steps = false;
 
   void execute() const;

@@ -16,8 +16,18 @@ using CompilerOptions = std::vector<std::pair<std::string, std::string>>;
 /// Thrown once the compiler's own errors have been printed.
 struct CompilerFailure {};
 
+/// `task` is what the line of progress calls it.
 void compileModel(const std::string &model, const std::string &artifact,
-                  const CompilerOptions &options);
+                  const CompilerOptions &options,
+                  const std::string &task = "compiling",
+                  bool showWarnings = true);
+
+void annotateModel(const std::string &model, const std::string &output,
+                   const CompilerOptions &options);
+
+/// The text of a profile, from the time of each step on one core.
+std::string describeProfile(const std::string &artifact,
+                            const std::vector<double> &seconds);
 
 /// The MLIR after `step`.
 std::string emitModel(const std::string &model, const std::string &step,

@@ -30,19 +30,28 @@ void addCompilerOptions(CLI::App &app, CompilerOptions &options) {
   add("--shard", "PATTERN=INDEX[:STAGE]",
       "Put the matching modules on a device; repeats, and a later rule wins")
       ->take_all();
+  add("--plan", "FILE",
+      "Place the nodes as in this JSON, which inspect --json prints");
+  add("--configuration", "NAME",
+      "Which of the ONNX file's device configurations counts, or none");
   add("--dim", "NAME=SIZE",
       "Bind a symbol or INPUT:AXIS to a size, a range such as 1..512, or an "
       "expression; repeats")
       ->take_all();
   add("--pin", "INPUT=VALUE", "Fix an input to a constant; repeats")
       ->take_all();
-  add("--memory", "SIZE", "The memory of each device, such as 4GiB");
+  add("--memory", "SIZE,...",
+      "The memory of all devices, such as 4GiB, or of each");
+  add("--speed", "SPEED,...", "The relative speed of each device, such as 1,2");
+  add("--profile", "FILE", "Cut by the times that bench --profile measured");
+  add("--microbatch", "ROWS",
+      "The rows in each piece of a batch, or auto (the default) or off");
   add("--target", "CPU", "A processor other than this machine's");
   add("-O,--opt-level", "LEVEL", "-O0 gives plain loops, to check against");
 }
 
-void addRunOptions(CLI::App &app, RunOptions &options) {
-  app.add_option("artifact", options.artifact, "A compiled model")->required();
+template <typename Command>
+void addRequestOptions(CLI::App &app, Command &options) {
   app.add_option("-i,--input", options.inputs,
                  "An input as a .npy file; repeats")
       ->type_name("NAME=FILE")
@@ -51,6 +60,11 @@ void addRunOptions(CLI::App &app, RunOptions &options) {
          "--threads", options.threads,
          "Threads per CPU device; by default the devices divide the cores")
       ->check(CLI::Range(1, 1024));
+}
+
+void addRunOptions(CLI::App &app, RunOptions &options) {
+  app.add_option("artifact", options.artifact, "A compiled model")->required();
+  addRequestOptions(app, options);
 }
 
 /// Adds a subcommand that executes `command` once everything is parsed.
@@ -108,6 +122,30 @@ int dispatch(int argc, char **argv) {
       ->type_name("FILE");
   addCompilerOptions(inspectApp, inspect.options);
 
+  AnnotateCommand annotate;
+  CLI::App &annotateApp =
+      addCommand(app, "annotate",
+                 "Write the placement into a copy of an ONNX model", annotate);
+  annotateApp.add_option("model", annotate.model, "An .onnx or ONNX text file")
+      ->required();
+  annotateApp.add_option("-o,--output", annotate.output, "The copy")
+      ->type_name("FILE")
+      ->required();
+  addCompilerOptions(annotateApp, annotate.options);
+
+  VerifyCommand verify;
+  CLI::App &verifyApp = addCommand(
+      app, "verify", "Compare a build with plain loops on one device", verify);
+  verifyApp
+      .add_option("model", verify.model, "An .onnx, ONNX text or .mlir file")
+      ->required();
+  addCompilerOptions(verifyApp, verify.options);
+  addRequestOptions(verifyApp, verify);
+  verifyApp
+      .add_option("--tolerance", verify.tolerance,
+                  "The largest relative L2 error that passes")
+      ->capture_default_str();
+
   BenchCommand bench;
   CLI::App &benchApp =
       addCommand(app, "bench", "Measure latency and throughput", bench);
@@ -124,6 +162,10 @@ int dispatch(int argc, char **argv) {
       ->check(CLI::Range(0.0, 3600.0));
   benchApp.add_flag("--steps", bench.steps, "Show the time in each kernel");
   benchApp.add_option("--trace", bench.trace, "Write a trace for Perfetto")
+      ->type_name("FILE");
+  benchApp
+      .add_option("--profile", bench.profile,
+                  "Write each kernel's time, for compile --profile")
       ->type_name("FILE");
 
   try {

@@ -1,0 +1,1 @@
+stagecut_library(stagecut_verify Expose.cpp LINK stagecut_graph)
