@@ -30,7 +30,10 @@ void shareEqualOps(Block &body) {
   for (ArrayRef<Operation *> equal : llvm::make_second_range(classes)) {
     if (equal.size() == 1)
       continue;
-    if (std::optional<graph::Heritage> heritage = graph::Heritage::of(equal))
+    // A view's node, such as an Add that broadcasts, mostly lives on in an op
+    // of its own. The plan should list it there, and not with the shared view.
+    if (std::optional<graph::Heritage> heritage = graph::Heritage::of(equal);
+        heritage && !graph::isView(equal.front()))
       heritage->giveTo(equal.front());
     for (Operation *op : equal.drop_front())
       op->erase();
