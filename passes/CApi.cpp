@@ -9,8 +9,12 @@
 #include "passes/link/Manifest.h"
 #include "passes/shard/Plan.h"
 #include "runtime/format/PlanJson.h"
+#include "llvm/Support/Signals.h"
 
 #include <nlohmann/json.hpp>
+
+#include <csignal>
+#include <mutex>
 
 using namespace stagecut;
 
@@ -58,11 +62,25 @@ void print(llvm::raw_ostream &out, Diagnostic &diagnostic) {
     print(out, note);
 }
 
+/// LLVM installs signal handlers of its own when it first makes a temporary
+/// file, in place of those of the program around us. It does so only once, so
+/// this lets it, and puts the others back.
+void keepSignalHandlers() {
+  std::array<struct sigaction, NSIG> actions{};
+  for (int number = 1; number < NSIG; ++number)
+    sigaction(number, nullptr, &actions[number]);
+  llvm::sys::SetInterruptFunction(nullptr);
+  for (int number = 1; number < NSIG; ++number)
+    sigaction(number, &actions[number], nullptr);
+}
+
 /// Runs `work` in a context of its own, and collects what is said there.
 StagecutReport *
 run(const StagecutOption *given, size_t count,
     function_ref<LogicalResult(MLIRContext &, const Options &, std::string &)>
         work) {
+  static std::once_flag once;
+  std::call_once(once, keepSignalHandlers);
   auto report = std::make_unique<StagecutReport>();
   DialectRegistry registry;
   registerDialects(registry);

@@ -312,3 +312,15 @@ for results in (map(exe.run, requests), exe.map(requests)):
 time.sleep(0.1)
 print("done")"""
     assert run_python(code, tmp_path / "model.cut") == "done\n"
+
+
+def test_compiling_leaves_signal_handlers_alone(tmp_path):
+    script = """
+import signal, sys
+import stagecut as sc
+signal.signal(signal.SIGUSR1, lambda *_: print("handled"))
+sc.compile(sys.argv[1])
+signal.raise_signal(signal.SIGUSR1)
+"""
+    onnx.save(layered_model(), tmp_path / "m.onnx")
+    assert run_python(script, tmp_path / "m.onnx") == "handled\n"
