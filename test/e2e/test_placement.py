@@ -34,7 +34,7 @@ def random_model(rng):
     """The model, and what each node reads. A node is named after its result."""
     inputs = [f"x{i}" for i in range(rng.randint(1, 3))]
     values, reads, lines = list(inputs), {}, {}
-    while len(reads) < rng.randint(4, 14):
+    for _ in range(rng.randint(4, 16)):
         a, b = rng.choice(values[-3:]), rng.choice(values)
         op, operands = rng.choice(
             [
