@@ -26,7 +26,9 @@ void emitTiledContraction(Kernel &kernel) {
   int64_t depth = std::max<int64_t>(c.depth().upperBound(), 1);
   bool weightsStay =
       isPacked && depth * (panels * columns).upperBound() <= cacheFloats / 2;
-  constexpr int64_t minStreamingTiles = 8;
+  // Long rows overflow it in any case, and then the weights should come from
+  // memory as seldom as possible.
+  constexpr int64_t minStreamingTiles = 24;
   RowTiles tiles(e, c.rows(), height);
   TileBlocks blocks(e, tiles,
                     weightsStay ? 1
