@@ -12,7 +12,7 @@ from .machine import CORES, measure_machine
 from .models import SECTIONS, WORKLOADS, Workload
 from .timing import Schedule
 
-SPLITS = {"balance": splits.balance, "pipeline": splits.pipeline}
+SPLITS = {"balance": splits.balance, "pipeline": splits.pipeline, "microbatch": splits.microbatch}
 
 
 def main() -> None:

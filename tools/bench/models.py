@@ -86,6 +86,11 @@ SECTIONS = {
     "latency": [SHORT_MINILM, Workload("minilm", 512), *SUITE],
     "balance": [RESNET50, BERT, GPT2, Workload("vit"), Workload("unet")],
     "pipeline": [SHORT_MINILM, MINILM, BERT, RESNET50],
+    "microbatch": [
+        Workload("minilm", 32, 8),
+        Workload("minilm", 128, 8),
+        Workload("resnet18", 0, 8),
+    ],
     "compile": [BERT],
 }
 WORKLOADS = {workload.name: workload for section in SECTIONS.values() for workload in section}

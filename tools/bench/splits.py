@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from .models import Arrays, Workload
 from .peer import Setting, checked_error, open_session
 from .pipeline_peers import session_streams, torch_pipelines
 from .table import Table
-from .timing import Schedule, Turn
+from .timing import Schedule, Turn, one_at_a_time
 
 
 def busy_seconds(command: Sequence[str], trace: Path) -> list[float]:
@@ -126,4 +127,28 @@ def pipeline(workloads: Sequence[Workload], schedule: Schedule) -> None:
             *(cells.get(name, "-") for name in ("one", "streams", "torch")),
             f"{max(errors):.1e}",
             "; ".join(settings),
+        )
+
+
+def microbatch(workloads: Sequence[Workload], schedule: Schedule) -> None:
+    table = Table(
+        "Latency of one batch on two devices, in ms",
+        *("Model", "Microbatches", "Whole batch", "Speed-up", "Pieces", "Error"),
+    )
+    for workload in workloads:
+        inputs = workload.inputs()
+        reference = open_session(workload, Setting())
+        build = partial(sc.compile, workload.path(), devices=2, dims=workload.dims, threads=1)
+        executables = {"auto": build(microbatch="auto"), "off": build(microbatch="off")}
+        error = max(checked_error(workload, reference, e.run(inputs)) for e in executables.values())
+        times = schedule.medians(
+            {name: one_at_a_time(partial(e.run, inputs)) for name, e in executables.items()}
+        )
+        table.row(
+            workload.name,
+            f"{times['auto'] * 1e3:.2f}",
+            f"{times['off'] * 1e3:.2f}",
+            f"{times['off'] / times['auto']:.2f}x",
+            str(executables["auto"].plan["microbatch"]["pieces"]),
+            f"{error:.1e}",
         )
