@@ -13,7 +13,7 @@ add_subdirectory(target)
 add_subdirectory(verify)
 
 stagecut_library(stagecut_passes
-  Annotation.cpp Options.cpp Pipeline.cpp Registration.cpp Timing.cpp
+  Annotation.cpp Fitting.cpp Options.cpp Pipeline.cpp Registration.cpp Timing.cpp
   LINK stagecut_fold stagecut_import stagecut_microbatch stagecut_shard stagecut_simplify
        stagecut_verify MLIRParser)
 

@@ -2,6 +2,7 @@
 
 #include "dialects/graph/Function.h"
 #include "mlir/Parser/Parser.h"
+#include "passes/Fitting.h"
 #include "passes/Timing.h"
 #include "passes/fold/Passes.h"
 #include "passes/import/Passes.h"
@@ -178,8 +179,22 @@ LogicalResult Compilation::runStep(Step step) {
   if (step == Step::Shard) {
     if (done < Step::Shard && failed(cutBatch()))
       return failure();
-    graph.addPass(createAssignPlacementPass(
-        {lowering.devices, options.memory, options.speed, lowering.target}));
+    auto addPlacement = [&](OpPassManager &to, const Limits &limits) {
+      to.addPass(createAssignPlacementPass(
+          {lowering.devices, limits, options.speed, lowering.target}));
+    };
+    auto lower = [&](ModuleOp copy, const Limits &limits) {
+      PassManager trial(copy.getContext());
+      addPlacement(trial.nest<func::FuncOp>(), limits);
+      addLoweringPasses(trial, Step::Fuse, Step::Kernels, lowering);
+      return trial.run(copy);
+    };
+    FailureOr<Limits> limits = options.memory.empty()
+                                   ? Limits()
+                                   : fitMemory(*module, options.memory, lower);
+    if (failed(limits))
+      return failure();
+    addPlacement(graph, *limits);
   }
   addLoweringPasses(passes, step, step, lowering);
   if (failed(passes.run(*module)))

@@ -145,6 +145,28 @@ void reportConflict(const TaskGraph &tasks, const Conflict &conflict) {
   }
 }
 
+InFlightDiagnostic reportShortfall(Location location,
+                                   const Shortfall &shortfall) {
+  const auto &[device, needed, weights, limit, areAlike, op, opBytes] =
+      shortfall;
+  InFlightDiagnostic error = emitError(location);
+  error << "the model does not fit: device " << device << " needs "
+        << describeBytes(needed) << " and has " << describeBytes(limit) << "; "
+        << op << " alone needs " << describeBytes(opBytes);
+  error.attachNote() << "in the best cut found, the device holds "
+                     << describeBytes(weights) << " of weights and "
+                     << describeBytes(needed - weights)
+                     << " of activations and workspace";
+  error.attachNote() << (areAlike ? "raise --memory to "
+                                  : "raise each size of --memory by ")
+                     << (areAlike ? needed : needed - limit)
+                     << (areAlike && opBytes > limit
+                             ? ", or lower the bounds of --dim; more devices "
+                               "cannot help, as an op is never split"
+                             : ", add devices, or lower the bounds of --dim");
+  return error;
+}
+
 LogicalResult checkMemory(const TaskGraph &tasks,
                           ArrayRef<graph::Placement> placements) {
   const Problem &problem = tasks.problem;
@@ -161,28 +183,15 @@ LogicalResult checkMemory(const TaskGraph &tasks,
   if (excess(device) <= 0)
     return success();
 
-  int64_t limit = problem.devices[device].bytes, needed = ledger.bytes(device);
+  int64_t limit = problem.devices[device].bytes;
   auto [task, taskBytes] = findNeediestTask(problem, placements, device);
   Operation *op = tasks.ops[task].front();
-  InFlightDiagnostic error = emitError(op->getLoc());
-  error << "the model does not fit: device " << device << " needs "
-        << describeBytes(needed) << " and has " << describeBytes(limit) << "; "
-        << graph::describe(op) << " alone needs " << describeBytes(taskBytes);
-  error.attachNote() << "in the best cut found, the device holds "
-                     << describeBytes(ledger.replicaBytes(device))
-                     << " of weights and "
-                     << describeBytes(needed - ledger.replicaBytes(device))
-                     << " of activations and workspace";
   bool areAlike = llvm::all_of(problem.devices, [&](const Device &other) {
     return other.bytes == limit;
   });
-  error.attachNote() << (areAlike ? "raise --memory to "
-                                  : "raise each size of --memory by ")
-                     << (areAlike ? needed : needed - limit)
-                     << (areAlike && taskBytes > limit
-                             ? ", or lower the bounds of --dim; more devices "
-                               "cannot help, as an op is never split"
-                             : ", add devices, or lower the bounds of --dim");
+  InFlightDiagnostic error = reportShortfall(
+      op->getLoc(), {device, ledger.bytes(device), ledger.replicaBytes(device),
+                     limit, areAlike, graph::describe(op), taskBytes});
   if (taskBytes <= limit && problem.tasks[task].pin.index != none)
     noteSource(error, op, Field::Index);
   return error;

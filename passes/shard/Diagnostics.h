@@ -13,6 +13,21 @@ LogicalResult checkIndex(Operation *op, int64_t devices);
 
 void reportConflict(const TaskGraph &tasks, const Conflict &conflict);
 
+/// A device's memory against its limit, in bytes.
+struct Shortfall {
+  int64_t device, needed, weights, limit;
+  /// Whether all devices have this limit.
+  bool areAlike;
+  /// What on the device needs the most.
+  std::string op;
+  int64_t opBytes;
+
+  int64_t excess() const { return needed - limit; }
+};
+
+InFlightDiagnostic reportShortfall(Location location,
+                                   const Shortfall &shortfall);
+
 /// Fails if a device needs more memory than it has.
 LogicalResult checkMemory(const TaskGraph &tasks,
                           ArrayRef<graph::Placement> placements);

@@ -6,7 +6,9 @@
 #include "stagecut/abi.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <thread>
 
 namespace stagecut::format {
 
@@ -56,6 +58,24 @@ size_t teamBytes(size_t scratchBytes, size_t threads) {
   constexpr size_t stackBytes = 128 * kibibyte;
   return residentBytes(scratchStride(scratchBytes) * threads) +
          stackBytes * threads;
+}
+
+Plan countThreads(Plan plan, int threads) {
+  std::map<int, std::vector<Plan::Stage *>> used;
+  for (Plan::Stage &stage : *plan.mutable_stages())
+    if (stage.index() >= 0 && stage.index() < plan.devices_size())
+      used[stage.index()].push_back(&stage);
+  for (const auto &[index, stages] : used) {
+    size_t share =
+        alignUp(std::thread::hardware_concurrency(), used.size()) / used.size();
+    Plan::Device &device = *plan.mutable_devices(index);
+    auto bytes = static_cast<int64_t>(
+        teamBytes(device.scratch_bytes(), std::max<size_t>(threads, share)));
+    device.set_peak_bytes(device.peak_bytes() + bytes);
+    for (Plan::Stage *stage : stages)
+      stage->set_peak_bytes(stage->peak_bytes() + bytes);
+  }
+  return plan;
 }
 
 size_t codeBytes(size_t kernels, size_t calls) {

@@ -52,6 +52,10 @@ inline size_t scratchStride(size_t scratchBytes) {
 /// The stacks and the scratch areas of a device's threads.
 size_t teamBytes(size_t scratchBytes, size_t threads);
 
+/// The plan with each device's team added to its peaks. A team has `threads`,
+/// or an equal share of this machine's hardware threads if that is more.
+Plan countThreads(Plan plan, int threads = 0);
+
 /// An allowance for a device's code, and for its part of the manifest.
 size_t codeBytes(size_t kernels, size_t calls);
 

@@ -8,9 +8,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <set>
-#include <thread>
-
 using Json = nlohmann::ordered_json;
 
 namespace stagecut::format {
@@ -72,24 +69,6 @@ static Json describeMicrobatch(const Function &function) {
           {"reason", nullptr}};
 }
 
-/// Adds what each device's threads take to the peaks in `json`.
-static void countThreads(const Plan &plan, int threads, Json &json) {
-  std::set<int> used;
-  for (const Plan::Stage &stage : plan.stages())
-    if (stage.index() >= 0 && stage.index() < plan.devices_size())
-      used.insert(stage.index());
-  if (used.empty())
-    return;
-  size_t share = alignUp(std::thread::hardware_concurrency(), used.size());
-  size_t count = std::max<size_t>(threads, share / used.size());
-  for (const char *key : {"devices", "stages"})
-    for (Json &item : json[key])
-      if (int index = item["index"]; used.contains(index))
-        item["peak_bytes"] =
-            item["peak_bytes"].get<size_t>() +
-            teamBytes(plan.devices(index).scratch_bytes(), count);
-}
-
 std::string toJson(const Function &function, int threads) {
   auto list = [&](const auto &items) {
     Json array = Json::array();
@@ -97,17 +76,17 @@ std::string toJson(const Function &function, int threads) {
       array.push_back(describe(item, function));
     return array;
   };
+  Plan figures = countThreads(function.plan(), threads);
   Json plan;
   plan["inputs"] = list(function.inputs());
   plan["outputs"] = list(function.outputs());
   plan["symbols"] = list(function.symbols());
   plan["microbatch"] = describeMicrobatch(function);
   plan["lower_bound_seconds"] = function.plan().lower_bound_seconds();
-  plan["devices"] = list(function.plan().devices());
-  plan["stages"] = list(function.plan().stages());
+  plan["devices"] = list(figures.devices());
+  plan["stages"] = list(figures.stages());
   plan["transfers"] = list(function.plan().transfers());
   plan["nodes"] = list(function.plan().nodes());
-  countThreads(function.plan(), threads, plan);
   return plan.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -13,8 +13,7 @@ namespace stagecut::format {
 /// function need not have been compiled. Bytes that are not UTF-8 become
 /// U+FFFD.
 ///
-/// Peaks count `threads` on each device, or an equal share of this machine's
-/// hardware threads if that is more.
+/// Peaks count `threads` as `countThreads` does.
 std::string toJson(const Function &function, int threads = 0);
 
 } // namespace stagecut::format

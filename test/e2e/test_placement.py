@@ -258,7 +258,20 @@ def test_model_that_cannot_fit_says_what_would():
         sc.compile(model, devices=2, memory="300KiB")
     needed = int(re.search(r"raise --memory to (\d+)", str(error.value))[1])
     with warnings.catch_warnings(action="error"):
-        check(model, {"x": normal(3, 256)}, devices=2, memory=needed)
+        plan = check(model, {"x": normal(3, 256)}, devices=2, memory=needed).plan
+    assert max(device["peak_bytes"] for device in plan["devices"]) <= needed
+
+
+def test_memory_counts_weights_as_they_are_stored():
+    # Winograd's algorithm stores these filters of 0.6 MB at four times that size.
+    weights = {f"w{i}": normal(128, 128, 3, 3, seed=i) / 34 for i in range(6)}
+    body = " ".join(f"x{i + 1} = Conv<pads=[1,1,1,1]>(x{i}, w{i})" for i in range(6))
+    model = parse_model(f"g (float[1,128,24,24] x0) => (float[] x6) {{ {body} }}", **weights)
+    free = sc.inspect(model, devices=2)["devices"][1]["peak_bytes"]
+    plan = check(model, {"x0": normal(1, 128, 24, 24)}, devices=2, memory=["1GiB", free - 1]).plan
+    assert 0 < plan["devices"][1]["peak_bytes"] < free
+    with pytest.raises(sc.Error, match="does not fit"):
+        sc.inspect(model, devices=2, memory=free - 1)
 
 
 def layers_on(plan, index):
@@ -273,8 +286,8 @@ def test_faster_device_takes_more():
 
 
 def test_smaller_device_takes_less():
-    model = layered_model(layers=8, width=256)
-    plan = check(model, {"x": normal(3, 256)}, devices=2, memory=["1GiB", "600KiB"]).plan
+    model = layered_model(layers=8, width=1024)
+    plan = check(model, {"x": normal(3, 1024)}, devices=2, memory=["1GiB", "11MiB"]).plan
     assert (layers_on(plan, 0), layers_on(plan, 1)) == (6, 2)
     with pytest.raises(sc.Error, match="raise each size of --memory by") as error:
         sc.inspect(model, devices=2, memory=[300_000, 900_000])

@@ -54,8 +54,11 @@ Listing listPorts(const char *heading, const Json &ports) {
 Listing listSymbols(const Json &symbols) {
   Listing listing{"Dimensions", {"Dimension", "Range"}};
   for (const Json &symbol : symbols)
-    listing.rows.push_back({text(symbol.at("name")),
-                            concat(symbol.at("min"), "..", symbol.at("max"))});
+    listing.rows.push_back(
+        {text(symbol.at("name")),
+         symbol.at("min").is_null()
+             ? "unbound"
+             : concat(symbol.at("min"), "..", symbol.at("max"))});
   return listing;
 }
 
