@@ -45,21 +45,36 @@ std::string describeAnnotations(func::FuncOp function) {
   return plan.dump(2);
 }
 
-void print(llvm::raw_ostream &out, Diagnostic &diagnostic) {
+/// The place to print before a message, unless the message says it itself.
+std::string describePlace(LocationAttr location, StringRef message) {
+  if (auto name = location.findInstanceOf<NameLoc>()) {
+    // The importer's locations read "node 'NAME' (OP) in module 'PATH'".
+    StringRef text = name.getName().getValue();
+    StringRef quoted = text.split(' ').second.split(" (").first;
+    return quoted.starts_with("'") && message.contains(quoted)
+               ? ""
+               : text.str() + ": ";
+  }
+  if (auto file = location.findInstanceOf<FileLineColLoc>())
+    return llvm::formatv("{0}:{1}:{2}: ", file.getFilename().getValue(),
+                         file.getLine(), file.getColumn());
+  return "";
+}
+
+/// `known` is the place of the diagnostic that this one is a note to.
+void print(llvm::raw_ostream &out, Diagnostic &diagnostic,
+           LocationAttr known = {}) {
   DiagnosticSeverity severity = diagnostic.getSeverity();
   if (severity == DiagnosticSeverity::Error)
     out << "error: ";
   else
     out << (severity == DiagnosticSeverity::Warning ? "warning: " : "note: ");
   LocationAttr location = diagnostic.getLocation();
-  if (auto name = location.findInstanceOf<NameLoc>())
-    out << name.getName().getValue() << ": ";
-  else if (auto file = location.findInstanceOf<FileLineColLoc>())
-    out << file.getFilename().getValue() << ':' << file.getLine() << ':'
-        << file.getColumn() << ": ";
-  out << diagnostic << '\n';
+  std::string message = diagnostic.str();
+  out << (location == known ? "" : describePlace(location, message)) << message
+      << '\n';
   for (Diagnostic &note : diagnostic.getNotes())
-    print(out, note);
+    print(out, note, location);
 }
 
 /// LLVM installs signal handlers of its own when it first makes a temporary
