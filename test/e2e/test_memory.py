@@ -9,6 +9,7 @@ import pytest
 
 import stagecut as sc
 from conftest import layered_model, normal, parse_model
+from tools.bench.models import WORKLOADS
 
 # Prints the plan, and how far resident memory grows with every channel full. The plan counts the
 # caller's buffers of one request, so those of the others in flight are touched beforehand. A tiny
@@ -20,7 +21,7 @@ from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_size_t, c_void
 
 class Input(ctypes.Structure):
     _fields_ = [("name", c_char_p), ("type", c_int32), ("rank", c_size_t),
-                ("shape", c_void_p), ("data", c_void_p)]
+                ("shape", ctypes.POINTER(c_int64)), ("data", c_void_p)]
 
 class Output(ctypes.Structure):
     _fields_ = [("data", c_void_p), ("bytes", c_size_t)]
@@ -38,18 +39,23 @@ def measure(path):
     text = c_char_p()
     assert runtime.stagecutReadPlan(path.encode(), byref(text)) == 0
     ports = json.loads(text.value)
-    x, *ys = (np.ones(ports[key][0]["shape"], np.float32) for key in ["inputs"] + ["outputs"] * 12)
-    shape = (c_int64 * x.ndim)(*x.shape)
-    given = Input(None, 1, x.ndim, ctypes.addressof(shape), x.ctypes.data)
-    before = resident() - x.nbytes - ys[0].nbytes
+    xs, *results = (
+        [np.ones(port["shape"], port["type"]) for port in ports[key]]
+        for key in ["inputs"] + ["outputs"] * 12
+    )
+    given = (Input * len(xs))()
+    for x, entry in zip(xs, given):
+        entry.type = {"float32": 1, "int64": 7}[x.dtype.name]
+        entry.rank, entry.shape, entry.data = x.ndim, x.ctypes.shape_as(c_int64), x.ctypes.data
+    before = resident() - sum(array.nbytes for array in xs + results[0])
 
     executable = c_void_p()
     assert runtime.stagecutLoad(path.encode(), byref(c_int32(int(threads))), byref(executable)) == 0
     function = c_void_p(runtime.stagecutFunction(executable, c_size_t(0)))
-    requests = [c_void_p() for _ in ys]
-    for y, request in zip(ys, requests):
-        output, one = Output(y.ctypes.data, y.nbytes), c_size_t(1)
-        arguments = byref(given), one, byref(output), one, byref(request)
+    requests = [c_void_p() for _ in results]
+    for ys, request in zip(results, requests):
+        outputs = (Output * len(ys))(*((y.ctypes.data, y.nbytes) for y in ys))
+        arguments = given, c_size_t(len(xs)), outputs, c_size_t(len(ys)), byref(request)
         assert runtime.stagecutSubmit(function, *arguments) == 0
     for request in requests:
         assert runtime.stagecutWait(request, c_double(-1)) == 0
@@ -97,11 +103,10 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_predicted_peak_covers_the_measured(tmp_path, name):
-    build, options, threads = CASES[name]
+def measure(tmp_path, executable, threads):
+    """The growth of resident memory, and the sum of the devices' predicted peaks."""
     sc.compile(layered_model(), devices=2).save(tmp_path / "tiny.cut")
-    sc.compile(build(), **options).save(tmp_path / "model.cut")
+    executable.save(tmp_path / "model.cut")
     with open("/proc/self/maps") as maps:
         library = next(line[line.index("/") : -1] for line in maps if "libstagecut_runtime" in line)
     arguments = [library, tmp_path / "tiny.cut", tmp_path / "model.cut", str(threads)]
@@ -110,7 +115,21 @@ def test_predicted_peak_covers_the_measured(tmp_path, name):
     )
     assert result.returncode == 0, result.stderr
     measured, plan = json.loads(result.stdout)
-    predicted = sum(device["peak_bytes"] for device in plan["devices"])
+    return measured, sum(device["peak_bytes"] for device in plan["devices"])
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["resnet50", "bert-128", "gpt2-64", "vit", "unet"])
+def test_predicted_peak_covers_real_models(tmp_path, name):
+    measured, predicted = measure(tmp_path, sc.compile(WORKLOADS[name].path(), devices=2), 1)
+    print(f"{name}: {measured / 1e6:.1f} MB measured, {predicted / 1e6:.1f} MB predicted")
+    assert measured <= predicted
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_predicted_peak_covers_the_measured(tmp_path, name):
+    build, options, threads = CASES[name]
+    measured, predicted = measure(tmp_path, sc.compile(build(), **options), threads)
     assert measured <= predicted
     # The prediction allows for the threads of the whole machine, which were not all started.
     assert predicted <= 2 * measured + os.cpu_count() * 2**20
