@@ -1,8 +1,10 @@
 #include "passes/target/Target.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 
 #include <unistd.h>
 
@@ -30,11 +32,33 @@ static bool runsOnHost(const Target &target) {
                       [](StringRef name) { return features.lookup(name); });
 }
 
+/// For a processor by LLVM's name for it, such as "znver3" or "neoverse-v1".
+static bool runsOn(const Target &target, StringRef processor) {
+  if (target.architecture == "aarch64")
+    return processor != "generic" && llvm::AArch64::parseCpu(processor);
+  if (llvm::X86::parseArchX86(processor, /*Only64Bit=*/true) ==
+      llvm::X86::CK_None)
+    return false;
+  SmallVector<StringRef> listed;
+  llvm::X86::getFeaturesForCPU(processor, listed);
+  llvm::StringMap<bool> features;
+  for (StringRef name : listed) {
+    features[name] = true;
+    llvm::X86::updateImpliedFeatures(name, /*Enabled=*/true, features);
+  }
+  return llvm::all_of(target.features,
+                      [&](StringRef name) { return features.lookup(name); });
+}
+
 FailureOr<Target> Target::lookUp(StringRef name, Location location) {
   SmallVector<Target> targets = getInstructionSets();
   for (Target &target : targets) {
     if (name == target.name)
       return target;
+    if (runsOn(target, name)) {
+      target.tuning = name;
+      return target;
+    }
     if (name != "host" || !runsOnHost(target))
       continue;
     target.tuning = llvm::sys::getHostCPUName();
@@ -50,7 +74,8 @@ FailureOr<Target> Target::lookUp(StringRef name, Location location) {
         << "'; the targets are host";
   for (const Target &target : targets)
     error << ", " << target.name;
-  return error;
+  return error << ", and LLVM's names for processors that have one of these, "
+                  "such as znver3";
 }
 
 } // namespace stagecut

@@ -9,7 +9,7 @@
 namespace stagecut {
 
 struct Target {
-  /// `name` is "host" or the name of an instruction set. Reports an unknown
+  /// `name` is "host", an instruction set or a processor. Reports an unknown
   /// one at `location`.
   static FailureOr<Target> lookUp(StringRef name, Location location);
 
@@ -24,7 +24,7 @@ struct Target {
   /// Data caches of one core.
   int64_t l1Bytes, l2Bytes;
   /// The processor that LLVM schedules for.
-  StringRef tuning = "generic";
+  std::string tuning = "generic";
 
   int64_t floatLanes() const { return vectorBytes / 4; }
 };

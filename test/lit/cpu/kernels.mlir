@@ -4,6 +4,12 @@
 // RUN: %{generate} | FileCheck %s -DLANES=8
 // REDEFINE: %{target} = avx512
 // RUN: %{generate} | FileCheck %s -DLANES=16
+// REDEFINE: %{target} = skylake
+// RUN: %{generate} | FileCheck %s -DLANES=8
+// REDEFINE: %{target} = x86-64-v4
+// RUN: %{generate} | FileCheck %s -DLANES=16
+// REDEFINE: %{target} = neoverse-v1
+// RUN: %{generate} | FileCheck %s -DLANES=4
 // REDEFINE: %{target} = neon
 // RUN: %{generate} | FileCheck %s -DLANES=4
 // REDEFINE: %{optimize} = false
