@@ -4,6 +4,7 @@ from . import _runtime
 from ._compile import annotate, compile, inspect
 from ._errors import CompilerWarning, Error
 from ._executable import Executable, load
+from ._marks import set_shard, shard_guard
 from ._plan import Plan
 
 __all__ = [
@@ -15,5 +16,7 @@ __all__ = [
     "compile",
     "inspect",
     "load",
+    "set_shard",
+    "shard_guard",
 ]
 __version__: str = _runtime.version()

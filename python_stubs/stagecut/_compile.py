@@ -6,9 +6,9 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +21,10 @@ from ._plan import Plan
 if TYPE_CHECKING:
     from onnx import ModelProto
 
+    from ._torch import CompiledCallable, Traced
+
 Model: TypeAlias = "StrPath | ModelProto"
+AnyModel: TypeAlias = "Model | Callable[..., Any]"
 
 
 class Options(TypedDict, total=False):
@@ -41,10 +44,30 @@ class Options(TypedDict, total=False):
     opt_level: int | None
 
 
-def compile(model: Model, *, threads: int | None = None, **options: Unpack[Options]) -> Executable:
-    """Compiles a model file or a ModelProto, and loads the result as `load` would.
+@overload
+def compile(
+    model: Model, *, threads: int | None = None, **options: Unpack[Options]
+) -> Executable: ...
+@overload
+def compile(
+    model: Callable[..., Any],
+    example_inputs: object,
+    *,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> "CompiledCallable": ...
+def compile(
+    model: AnyModel,
+    example_inputs: object = None,
+    *,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Executable:
+    """Compiles a model, and loads the result as `load` would.
 
     Args:
+        model: A file, a ModelProto, or a PyTorch module, method or function.
+        example_inputs: For PyTorch, a tuple of arguments or a dict of keyword arguments.
         devices: A count of CPU devices, or a list such as ["cpu", "cpu"].
         shard: From module pattern to a device index, or to (index, stage). A later rule wins.
         plan: A plan as `inspect` gives it, edited or in part, or a JSON file of one.
@@ -62,13 +85,13 @@ def compile(model: Model, *, threads: int | None = None, **options: Unpack[Optio
 
     with tempfile.TemporaryDirectory(prefix="stagecut-") as folder:
         artifact = Path(folder, "model.cut")
-        _finish(
-            _compiler.compile(_as_file(model, folder), bytes(artifact), _encode(options, folder))
-        )
-        return load(artifact, threads=threads)
+        source, traced = _export(model, example_inputs, folder)
+        _finish(_compiler.compile(source, bytes(artifact), _encode(options, folder)))
+        executable = load(artifact, threads=threads)
+    return executable if traced is None else traced.attach(executable)
 
 
-def inspect(model: Model, **options: Unpack[Options]) -> Plan:
+def inspect(model: AnyModel, example_inputs: object = None, **options: Unpack[Options]) -> Plan:
     """The plan of a model or an artifact. It takes the options of `compile`.
 
     Without `devices`, a model's nodes are as annotated, -1 included, and there are no stages.
@@ -81,7 +104,8 @@ def inspect(model: Model, **options: Unpack[Options]) -> Plan:
     from . import _compiler
 
     with tempfile.TemporaryDirectory(prefix="stagecut-") as folder:
-        output = _finish(_compiler.inspect(_as_file(model, folder), _encode(options, folder)))
+        source, _ = _export(model, example_inputs, folder)
+        output = _finish(_compiler.inspect(source, _encode(options, folder)))
     return cast(Plan, json.loads(output))
 
 
@@ -92,6 +116,20 @@ def annotate(model: Model, output: StrPath, **options: Unpack[Options]) -> None:
     with tempfile.TemporaryDirectory(prefix="stagecut-") as folder:
         source = _as_file(model, folder)
         _finish(_compiler.annotate(source, os.fsencode(output), _encode(options, folder)))
+
+
+def _export(model: AnyModel, example_inputs: object, folder: str) -> "tuple[bytes, Traced | None]":
+    if callable(model) != (example_inputs is not None):
+        raise TypeError(
+            "example inputs are needed for a module or a function, and for nothing else"
+        )
+    if not callable(model):
+        return _as_file(model, folder), None
+
+    from ._torch import Traced
+
+    path = Path(folder, "model.onnx")
+    return bytes(path), Traced(model, example_inputs, path)
 
 
 def _as_file(model: Model, folder: str) -> bytes:
