@@ -10,7 +10,6 @@ using graph::Scalar;
 
 constexpr double wakeUpSeconds = 5e-6;
 
-double real(const Dim &dim) { return static_cast<double>(dim.atMaxima()); }
 double elements(Value tensor) {
   return real(graph::typeOf(tensor).getNumElements());
 }

@@ -12,8 +12,6 @@ using program::Algorithm;
 constexpr int64_t maxTileRows = 8;
 constexpr int64_t maxTileVectors = 4;
 
-double real(const Dim &dim) { return static_cast<double>(dim.atMaxima()); }
-
 /// The best tile for `count` products of [rows, depth] and [depth, columns].
 Method chooseTile(Algorithm algorithm, const Dim &count, const Dim &rows,
                   const Dim &depth, const Dim &columns, const Target &target) {

@@ -19,6 +19,11 @@ constexpr double memoryBytesPerCycle = 4.5;
 constexpr double cacheBytesPerCycle = 12;
 } // namespace nominal
 
+/// A size as estimates take it: with every symbol at its maximum.
+inline double real(const Dim &dim) {
+  return static_cast<double>(dim.atMaxima());
+}
+
 struct Method {
   program::Algorithm algorithm = program::Algorithm::Vector;
   int64_t tileRows = 0;

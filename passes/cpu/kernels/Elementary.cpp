@@ -1,6 +1,6 @@
 // The coefficients of exp, erf and tanh are minimax fits of the relative error,
 // found by Lawson's iteration. Evaluated in float32, each function is within
-// 4e-7 of the truth, relatively. NaN stays NaN, since the clamps pass it on.
+// 5e-7 of the truth, relatively. NaN stays NaN, since the clamps pass it on.
 
 #include "passes/cpu/kernels/Elementary.h"
 
