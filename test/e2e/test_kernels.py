@@ -145,6 +145,7 @@ def test_convolution(check_tiles):
         # Winograd's algorithm in each size, with ragged patches, channels and padding.
         ((1, 64, 30, 29), (40, 64, 3, 3), "pads=[1,1,1,1]"),
         ((2, 35, 11, 13), (33, 35, 3, 3), "pads=[0,2,1,0]"),
+        ((6, 64, 6, 5), (64, 64, 3, 3), "pads=[1,1,1,1]"),
         ((1, 96, 6, 6), (96, 96, 3, 3), "pads=[1,1,1,1]"),
         ((1, 128, 4, 4), (128, 128, 3, 3), "pads=[1,1,1,1]"),
         ((2, 3, 33, 31), (20, 3, 7, 7), "pads=[3,3,3,3],strides=[2,2]"),
